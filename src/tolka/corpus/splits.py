@@ -115,7 +115,7 @@ def _choose_documents(corpus: Corpus, rows: int, random: np.random.Generator) ->
 def _choose_rows(corpus: Corpus, rows: int, random: np.random.Generator) -> np.ndarray:
     """Prefers rows with words and with no near-duplicate, which cost training nothing more."""
     drawn = random.choice(len(corpus), min(len(corpus), rows * _CANDIDATES), replace=False)
-    candidates = pl.concat(_selected(corpus, _mask(corpus, drawn)))
+    candidates = pl.concat(selected(corpus, _mask(corpus, drawn)))
     texts = candidates.select(corpus.languages)
     keys = _keys(texts)
     shared = keys.join(_key_counts(corpus, keys["key"]), on="key")
@@ -176,11 +176,11 @@ def _mask(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
 
 
 def _keep(corpus: Corpus, mask: np.ndarray, folder: Path) -> Corpus:
-    batches = ((batch, None) for batch in _selected(corpus, mask))
+    batches = ((batch, None) for batch in selected(corpus, mask))
     return write_corpus(folder, corpus.languages, batches)
 
 
-def _selected(corpus: Corpus, mask: np.ndarray) -> Iterator[pl.DataFrame]:
+def selected(corpus: Corpus, mask: np.ndarray) -> Iterator[pl.DataFrame]:
     for start, batch in _numbered(corpus):
         yield detached(batch.filter(mask[start : start + len(batch)]))
 
