@@ -2,12 +2,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+# The tests drive these real programs, and skip what needs one that is missing.
+PROGRAMS := apertium apertium-eng-spa chromium libreoffice-writer
+
+.PHONY: demo test lint install programs
 
 demo: install
 	$(BIN)/tolka demo -o tolka-demo
 
-test: lint
+test: lint programs
 	$(BIN)/pytest
 
 lint: .venv/installed-test
@@ -17,6 +20,12 @@ lint: .venv/installed-test
 	$(BIN)/lint-imports
 
 install: .venv/installed
+
+programs:
+	@if ! command -v apt-get >/dev/null || dpkg -s $(PROGRAMS) >/dev/null 2>&1; then :; \
+	elif [ "$$(id -u)" = 0 ]; then apt-get update -qq && \
+	  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(PROGRAMS); \
+	else echo "Some tests will skip. To run them: sudo apt-get install $(PROGRAMS)"; fi
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
