@@ -8,7 +8,7 @@ from tolka.subwords.learning import VocabularySettings, learn_vocabulary
 from tolka.tasks.schedule import Schedule
 from tolka.tasks.task import Task
 from tolka.training.device import Device
-from tolka.training.loop import Job
+from tolka.training.job import Job
 from tolka.training.settings import Training
 from tolka.training.validation import DevSet
 

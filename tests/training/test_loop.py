@@ -12,7 +12,7 @@ from tolka.models.transformer import Transformer
 from tolka.training import loop, steps, worker
 from tolka.training.cpu import CpuStepper, count_workers
 from tolka.training.loop import CHECKPOINT, EVENTS, HISTORY, WEIGHTS, train
-from tolka.training.validation import Validator
+from tolka.training.validation import ChrfValidator
 
 
 @pytest.fixture(autouse=True)
@@ -112,7 +112,7 @@ def test_early_stopping_keeps_the_best_weights(make_job, tmp_path, monkeypatch):
         seen.append(model.embedding.clone())
         return {"dev": next(scores)}
 
-    monkeypatch.setattr(Validator, "__call__", scripted)
+    monkeypatch.setattr(ChrfValidator, "__call__", scripted)
     outcome = train(make_job(validations=8, steps=48, patience=2), tmp_path)
     # The first score falls in the first phase, whose weights are never the ones kept.
     assert (outcome.steps, outcome.chrf, history(tmp_path)["best_step"]) == (30, 30, 18)
@@ -122,7 +122,7 @@ def test_early_stopping_keeps_the_best_weights(make_job, tmp_path, monkeypatch):
 
 def test_a_phase_that_stops_improving_gives_its_steps_to_the_next(make_job, tmp_path, monkeypatch):
     scores = iter([90, 80, *range(14)])
-    monkeypatch.setattr(Validator, "__call__", lambda *_: {"dev": next(scores)})
+    monkeypatch.setattr(ChrfValidator, "__call__", lambda *_: {"dev": next(scores)})
     outcome = train(make_job(validations=16, steps=32, patience=1), tmp_path)
     assert [phase["start_step"] for phase in history(tmp_path)["phases"]] == [0, 4]
     assert (outcome.steps, outcome.chrf) == (32, 13)
@@ -182,7 +182,7 @@ def test_early_stopping_survives_a_kill(make_job, step, tmp_path, monkeypatch):
     job = make_job(validations=8, steps=48, patience=2)
 
     def script(scores):
-        monkeypatch.setattr(Validator, "__call__", lambda *_: {"dev": next(scores)})
+        monkeypatch.setattr(ChrfValidator, "__call__", lambda *_: {"dev": next(scores)})
 
     script(iter([99, 10, 30, 20, 25]))
     alone = train(job, tmp_path / "alone")
@@ -249,7 +249,7 @@ def test_validation_writes_only_what_a_translator_may(make_job):
         logits[vocabulary.tokens.index(token)] = rank
     model.step = lambda tokens, state: logits.repeat(len(tokens), 1)
     dev = replace(job.dev[0], sources=["a " * 2000], references=["x"])
-    assert Validator([dev], vocabulary, 1, 1024)(model) == {"dev": 100}
+    assert ChrfValidator([dev], vocabulary, 1, 1024)(model) == {"dev": 100}
 
 
 def test_any_number_of_cores_is_shared_among_several_workers():

@@ -55,7 +55,7 @@ def random_model(shape):
 def expected(model, examples):
     """Token by token through the search's interface, which has neither packing nor masks."""
     model = copy.deepcopy(model).double()
-    loss, tally = 0, torch.zeros(2, 2)
+    loss, tally = 0, torch.zeros(3, 2)
     sources = torch.tensor(examples.source).long().split(examples.source_lengths.tolist())
     targets = torch.tensor(examples.target).long().split(examples.target_lengths.tolist())
     for i, (source, target) in enumerate(zip(sources, targets, strict=True)):
@@ -64,7 +64,7 @@ def expected(model, examples):
         smoothed = F.cross_entropy(logits, target, label_smoothing=0.1, reduction="sum")
         loss += float(examples.weight[i]) * smoothed
         plain = F.cross_entropy(logits, target, reduction="sum").item()
-        tally[:, examples.task[i]] += torch.tensor([plain, len(target)])
+        tally[:2, examples.task[i]] += torch.tensor([plain, len(target)])
     return torch.autograd.grad(loss, list(model.parameters())), tally
 
 

@@ -1,7 +1,9 @@
 """The shape of a Transformer, without PyTorch."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from annotated_types import Ge
 
 from tolka.errors import InputError
 from tolka.settings import Count, Settings
@@ -17,8 +19,8 @@ class Architecture(Settings):
 
     width: Count = 128
     """The size of each token's vector."""
-    encoder_layers: Count = 3
-    """Layers in the encoder."""
+    encoder_layers: Annotated[int, Ge(0)] = 3
+    """Layers in the encoder. A language model has none."""
     decoder_layers: Count = 2
     """Layers in the decoder."""
     heads: Count = 4
@@ -50,14 +52,19 @@ class Architecture(Settings):
     def head_size(self) -> int:
         return self.width // self.heads
 
+    @property
+    def decoder_only(self) -> bool:
+        return not self.encoder_layers
+
     def parameters(self, vocabulary_size: int) -> int:
         """The weights in matrices, which is nearly all, and what a token's cost follows."""
         projections = 3 if self.activation == "swiglu" else 2
         feed_forward = projections * self.width * self.feed_forward
         attention = 4 * self.width**2
+        across = 0 if self.decoder_only else attention
         return (
             self.encoder_layers * (attention + feed_forward)
-            + self.decoder_layers * (2 * attention + feed_forward)
+            + self.decoder_layers * (attention + across + feed_forward)
             + vocabulary_size * self.width
         )
 

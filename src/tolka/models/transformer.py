@@ -110,12 +110,17 @@ class DecoderState:
 
 
 class Transformer(nn.Module):
+    """A translator or, with no encoder, a language model, which cannot `start` a search."""
+
     def __init__(self, architecture: Architecture, vocabulary_size: int) -> None:
         super().__init__()
         self.architecture = shape = architecture
         self.embedding = nn.Parameter(
             torch.randn(vocabulary_size, shape.width) * 0.75 * shape.width**-0.5
         )
+        if shape.decoder_only:
+            self.decoder = Stack(shape, shape.decoder_layers, [SelfAttention, FeedForward])
+            return
         self.encoder = Stack(shape, shape.encoder_layers, [SelfAttention, FeedForward])
         self.decoder = Stack(
             shape, shape.decoder_layers, [SelfAttention, CrossAttention, FeedForward]
@@ -125,10 +130,16 @@ class Transformer(nn.Module):
         self, source: Tensor, prefix: Tensor, encoding: Context, decoding: Context
     ) -> Tensor:
         """Ids [rows, S] and [rows, T] to states [rows, T, width]; the loss makes the logits."""
+        if self.architecture.decoder_only:
+            return self.predict(prefix, decoding)
         # One lookup, because each has a backward pass over the whole table.
         embedded = F.embedding(torch.cat([source, prefix], dim=1), self.embedding)
         sources, prefixes = embedded.split([source.size(1), prefix.size(1)], dim=1)
         return self.decoder(prefixes, decoding, self.encoder(sources, encoding))
+
+    def predict(self, prefix: Tensor, context: Context) -> Tensor:
+        """A language model's states [rows, T, width] after each of the ids [rows, T]."""
+        return self.decoder(F.embedding(prefix, self.embedding), context)
 
     def start(self, source: Tensor) -> DecoderState:
         """Encodes [rows, S], padded on the right with PAD."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tolka.errors import InputError
 from tolka.subwords.lattice import Ints, Keys, Longs
 from tolka.subwords.sampler import Sampler, Segmentations, Texts, random_key
-from tolka.subwords.vocabulary import EOS, Vocabulary
+from tolka.subwords.vocabulary import Vocabulary
 from tolka.tasks.corruption import delete_tokens, reorder_words
 from tolka.tasks.task import Task
 
@@ -23,7 +23,7 @@ _SOURCE, _TARGET, _ORDER, _DELETION = map(random_key, ("source", "target", "orde
 
 @dataclass(frozen=True)
 class Examples:
-    """Examples end to end, with no padding. Each source and each target ends in EOS."""
+    """Examples end to end, with no padding. Each text ends in EOS; `predict` has no source."""
 
     source: Ints
     target: Ints
@@ -77,28 +77,38 @@ class ExampleMaker:
     """Makes the examples of any task over one vocabulary."""
 
     def __init__(self, tasks: Sequence[Task], vocabulary: Vocabulary) -> None:
-        self._tasks = tasks
-        self._prefixes = [vocabulary.source_prefix(task.target, task.tag) for task in tasks]
-        self._samplers: dict[str, Sampler] = {}
-        by_lexicon: dict[int, Sampler] = {}
+        self._tasks, self._eos = tasks, vocabulary.eos
+        self._sides: list[tuple[_Side, _Side]] = []
+        samplers: dict[int, Sampler] = {}
+
+        def sampler(side: Vocabulary, language: str) -> Sampler:
+            lexicon = id(side.lexicon(language))
+            if lexicon not in samplers:
+                samplers[lexicon] = Sampler(side, language)
+            return samplers[lexicon]
+
         for task in tasks:
-            if (task.sampling or task.kind == "taboo") and not vocabulary.can_sample:
-                raise InputError(
-                    f"Task {task.name!r} samples segmentations, which a BPE vocabulary cannot."
-                    " Use a `unigram` or `morfessor` vocabulary."
-                )
-            for language in (task.source, task.target):
-                lexicon = id(vocabulary.lexicon(language))
-                if lexicon not in by_lexicon:
-                    by_lexicon[lexicon] = Sampler(vocabulary, language)
-                self._samplers[language] = by_lexicon[lexicon]
+            _check(task, vocabulary)
+            source = _Side(
+                sampler(vocabulary, task.source),
+                vocabulary.source_prefix(task.target, task.tag, source=task.source),
+            )
+            target = _Side(
+                sampler(vocabulary.target_side, task.target), vocabulary.target_prefix(task.target)
+            )
+            self._sides.append((source, target))
 
     def make(self, index: int, rows: list[int], keys: Keys) -> Examples:
         """Examples of task `index`. Each depends on its row's text and its key alone."""
-        task = self._tasks[index]
-        sources, targets = self._segment_pairs(task, rows, keys)
-        source, source_lengths = _frame(sources, self._prefixes[index])
-        target, target_lengths = _frame(targets, [])
+        task, (reading, writing) = self._tasks[index], self._sides[index]
+        source_texts, target_texts = task.pairs(rows)
+        if task.kind == "predict":
+            targets = writing.segment(Texts.of(target_texts), keys ^ _TARGET, task.sampling)
+            source, source_lengths = np.empty(0, np.int32), np.zeros(len(rows), np.int32)
+        else:
+            sources, targets = self._segment_pairs(index, source_texts, target_texts, keys)
+            source, source_lengths = _frame(sources, reading.prefix, self._eos)
+        target, target_lengths = _frame(targets, writing.prefix, self._eos)
         weight = np.ones(len(rows), np.float32)
         if task.weights is not None:
             weight[:] = [task.weights[row] for row in rows]
@@ -106,34 +116,54 @@ class ExampleMaker:
         return Examples(source, target, source_lengths, target_lengths, tasks, weight)
 
     def _segment_pairs(
-        self, task: Task, rows: list[int], keys: Keys
+        self, index: int, source_texts: list[str], target_texts: list[str], keys: Keys
     ) -> tuple[Segmentations, Segmentations]:
-        source_texts, target_texts = task.pairs(rows)
+        task, (reading, writing) = self._tasks[index], self._sides[index]
         source = Texts.of(source_texts)
         if task.kind == "taboo":
-            return self._samplers[task.source].taboo(source, keys, task.sampling or _TABOO_POWER)
+            return reading.sampler.taboo(source, keys, task.sampling or _TABOO_POWER)
         target = source if task.monolingual else Texts.of(target_texts)
         if task.kind == "denoise":
             source = reorder_words(source, keys ^ _ORDER, task.noise.reorder)
-        sources = self._segment(source, task.source, keys ^ _SOURCE, task.sampling)
+        sources = reading.segment(source, keys ^ _SOURCE, task.sampling)
         if task.kind == "denoise":
             sources = delete_tokens(sources, source, keys ^ _DELETION, task.noise.delete)
-        return sources, self._segment(target, task.target, keys ^ _TARGET, task.sampling)
-
-    def _segment(
-        self, texts: Texts, language: str, keys: Keys, power: float | None
-    ) -> Segmentations:
-        sampler = self._samplers[language]
-        return sampler.best(texts) if power is None else sampler.sample(texts, keys, power)
+        return sources, writing.segment(target, keys ^ _TARGET, task.sampling)
 
 
-def _frame(pieces: Segmentations, prefix: list[int]) -> tuple[Ints, Ints]:
-    """Puts `prefix` before each text's pieces and EOS after them. Gives the ids and lengths."""
+@dataclass(frozen=True)
+class _Side:
+    """How a task's sources, or its targets, are cut into pieces, and what stands before those."""
+
+    sampler: Sampler
+    prefix: list[int]
+
+    def segment(self, texts: Texts, keys: Keys, power: float | None) -> Segmentations:
+        if power is None:
+            return self.sampler.best(texts)
+        return self.sampler.sample(texts, keys, power)
+
+
+def _check(task: Task, vocabulary: Vocabulary) -> None:
+    if (task.sampling or task.kind == "taboo") and not vocabulary.can_sample:
+        raise InputError(
+            f"Task {task.name!r} samples segmentations, which a BPE vocabulary cannot."
+            " Use a `unigram` or `morfessor` vocabulary."
+        )
+    if task.kind == "taboo" and vocabulary.target_side is not vocabulary:
+        raise InputError(
+            f"Task {task.name!r} needs the same pieces on both sides, but this model cuts its"
+            " sources and its targets differently. Remove the task."
+        )
+
+
+def _frame(pieces: Segmentations, prefix: list[int], eos: int) -> tuple[Ints, Ints]:
+    """Puts `prefix` before each text's pieces and `eos` after them. Gives the ids and lengths."""
     lengths = (pieces.lengths + len(prefix) + 1).astype(np.int32)
     ends = lengths.cumsum()
     frame = np.column_stack([(ends - lengths)[:, None] + np.arange(len(prefix)), ends - 1])
     ids, inside = np.empty(ends[-1], np.int32), np.ones(ends[-1], bool)
-    ids[frame], inside[frame] = [*prefix, EOS], False
+    ids[frame], inside[frame] = [*prefix, eos], False
     ids[inside] = pieces.ids
     return ids, lengths
 

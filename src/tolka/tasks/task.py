@@ -7,7 +7,7 @@ from typing import Literal
 from tolka.errors import InputError
 from tolka.tasks.noise import Noise
 
-Kind = Literal["translate", "denoise", "taboo", "transliterate"]
+Kind = Literal["translate", "denoise", "taboo", "transliterate", "predict"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Task:
 
     @property
     def monolingual(self) -> bool:
-        return self.kind in ("denoise", "taboo")
+        return self.kind in ("denoise", "taboo", "predict")
 
     def pairs(self, rows: Sequence[int]) -> tuple[list[str], list[str]]:
         """The source and target texts of some rows, before any noise."""

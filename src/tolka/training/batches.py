@@ -97,7 +97,7 @@ def _fill(
     target[:, at] = read, positions, sentences + 1, examples.target, examples.task[sentences]
     weights[at] = examples.weight[sentences]
     return Batch(
-        torch.from_numpy(source.reshape(3, rows, -1)),
+        torch.from_numpy(source.reshape(3, rows, sources)),
         torch.from_numpy(target.reshape(5, rows, -1)),
         torch.from_numpy(weights.reshape(rows, -1)),
     )

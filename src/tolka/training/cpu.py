@@ -17,6 +17,7 @@ from torch import Tensor
 from tolka.models.transformer import Transformer
 from tolka.tasks.examples import Examples
 from tolka.training.device import Device
+from tolka.training.prior import Teacher
 from tolka.training.processes import Child, SharedTensors
 from tolka.training.settings import Training
 from tolka.training.steps import Stepper
@@ -40,14 +41,21 @@ def count_workers(threads: int, batch_tokens: int, weights: int) -> int:
 
 
 class CpuStepper(Stepper):
-    def __init__(self, model: Transformer, settings: Training, device: Device, tasks: int) -> None:
+    def __init__(
+        self,
+        model: Transformer,
+        settings: Training,
+        device: Device,
+        tasks: int,
+        teacher: Teacher | None = None,
+    ) -> None:
         weights = sum(parameter.numel() for parameter in model.parameters())
         workers = count_workers(device.threads, settings.batch_tokens, weights)
         self._shared = SharedTensors()
-        super().__init__(model, settings, device, tasks, workers, self._shared.share)
+        super().__init__(model, settings, device, tasks, teacher, workers, self._shared.share)
         self.micro_tokens = settings.micro_batch_tokens or _MOST_TOKENS * workers
         gradients = self._shared.share(torch.zeros(workers, weights, dtype=device.dtype))
-        self._worker = Worker(model, self.optimiser, gradients, settings, tasks)
+        self._worker = Worker(model, self.optimiser, gradients, settings, tasks, teacher)
         self._threads_before, self._threads_each = (
             torch.get_num_threads(),
             device.threads // workers,
@@ -83,7 +91,14 @@ class CpuStepper(Stepper):
     def _start_children(self, sample: Examples) -> None:
         table = self.model.embedding
         model = self.model.architecture, len(table), self.settings, table.dtype, self.tally.size(1)
-        arguments = self._shared.paths, *model, self.workers, self._threads_each, sample
+        arguments = (
+            self._shared.paths,
+            *model,
+            self.teacher,
+            self.workers,
+            self._threads_each,
+            sample,
+        )
         for number in range(1, self.workers):
             self._children[number] = Child(attach_worker, *arguments)
 

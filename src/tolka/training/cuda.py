@@ -16,6 +16,7 @@ from tolka.tasks.examples import Examples
 from tolka.training.batches import Batch, pack_grid
 from tolka.training.device import Device
 from tolka.training.loss import backpropagate
+from tolka.training.prior import Guide, Teacher
 from tolka.training.settings import Training
 from tolka.training.steps import Stepper
 
@@ -43,9 +44,22 @@ def masked_contexts(
     )
 
 
+def masked_guide(teacher: Teacher, batch: Batch, decoding: MaskedContext) -> Guide:
+    """Of the whole batch, under the decoder's mask: a graph's shapes cannot follow the tasks."""
+    context = MaskedContext(teacher.model.architecture, decoding.positions, decoding.bias)
+    return teacher.guide(batch, context)
+
+
 class CudaStepper(Stepper):
-    def __init__(self, model: Transformer, settings: Training, device: Device, tasks: int) -> None:
-        super().__init__(model, settings, device, tasks, workers=1, place=Tensor.cuda)
+    def __init__(
+        self,
+        model: Transformer,
+        settings: Training,
+        device: Device,
+        tasks: int,
+        teacher: Teacher | None = None,
+    ) -> None:
+        super().__init__(model, settings, device, tasks, teacher, workers=1, place=Tensor.cuda)
         self._gradient = torch.zeros_like(self.optimiser.master)
         self._step_tally = torch.zeros_like(self.tally)
         self._rates = self.tally.new_zeros(3)
@@ -77,8 +91,9 @@ class CudaStepper(Stepper):
         def add_gradient() -> None:
             contexts = masked_contexts(self.model, batch, self.settings.dropout)
             parameters, smoothing = self.optimiser.parameters, self.settings.label_smoothing
+            guide = masked_guide(self.teacher, batch, contexts[1]) if self.teacher else None
             gradient, tally = backpropagate(
-                self.model, parameters, batch, contexts, smoothing, self.tally.size(1)
+                self.model, parameters, batch, contexts, smoothing, self.tally.size(1), guide=guide
             )
             self._gradient += gradient
             self._step_tally += tally

@@ -13,20 +13,17 @@ import torch
 
 from tolka.atomic import replacing
 from tolka.errors import InputError
-from tolka.models.architecture import Architecture
 from tolka.models.transformer import Transformer
-from tolka.subwords.vocabulary import Vocabulary
-from tolka.tasks.schedule import Schedule
 from tolka.tasks.stream import Stream
 from tolka.training import checkpoints
 from tolka.training.cpu import CpuStepper
 from tolka.training.cuda import CudaStepper
-from tolka.training.device import Device
+from tolka.training.job import Job, Outcome
 from tolka.training.monitor import Monitor
 from tolka.training.pace import Correction, Pace, Pacer
-from tolka.training.settings import Training
+from tolka.training.prior import load_teacher
 from tolka.training.steps import Stepper
-from tolka.training.validation import DevSet, Validator
+from tolka.training.validation import ChrfValidator, LossValidator
 
 log = logging.getLogger(__name__)
 
@@ -46,27 +43,6 @@ _MOST_CHECKPOINT_SECONDS = 1200.0
 _MOST_STRETCH = 2.5
 
 
-@dataclass(frozen=True)
-class Job:
-    vocabulary: Vocabulary
-    architecture: Architecture
-    training: Training
-    schedule: Schedule
-    dev: Sequence[DevSet]
-    device: Device
-    seed: int = 1
-    start_from: Path | None = None
-    """A weights file of the same architecture and vocabulary."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    steps: int
-    chrf: float | None
-    """The kept weights' mean chrF on the dev sets that steer the last phase."""
-    pace: list[Correction]
-
-
 @dataclass
 class _State:
     """All that a checkpoint holds beside the optimiser's tensors and the stream's place."""
@@ -77,7 +53,7 @@ class _State:
     seconds: float = 0.0
     target_tokens: int = 0
     best_step: int = 0
-    best_chrf: float | None = None
+    best_score: float | None = None
     stale: int = 0
     """Validations since the best one of this phase."""
     earliest: float = 0.0
@@ -99,10 +75,12 @@ def train(
     outcome's `pace`, that run is repeated instead.
     """
     started = time.monotonic()
-    if outcome := _earlier_outcome(folder):
+    if (folder / HISTORY).exists():  # It is written last, so it marks a training that has ended.
+        outcome = _outcome(folder)
         log.info(f"The training has ended already, at step {outcome.steps:,}.")
         return outcome
     folder.mkdir(parents=True, exist_ok=True)
+    teacher, tasks = load_teacher(job), len(job.schedule.tasks)
     torch.manual_seed(job.seed)
     model = Transformer(job.architecture, len(job.vocabulary))
     if job.start_from:
@@ -110,16 +88,14 @@ def train(
     kind = CudaStepper if job.device.kind == "cuda" else CpuStepper
     state = _State(seconds if pace is None else None, [(at, total) for at, total in pace or ()])
     with (
-        closing(kind(model, job.training, job.device, len(job.schedule.tasks))) as stepper,
+        closing(kind(model, job.training, job.device, tasks, teacher)) as stepper,
         closing(Monitor(folder / EVENTS)) as monitor,
     ):
         return _Run(job, folder, stepper, monitor, state, started).complete()
 
 
-def _earlier_outcome(folder: Path) -> Outcome | None:
-    """The history is written last, so it marks a training that has ended."""
-    if not (folder / HISTORY).exists():
-        return None
+def _outcome(folder: Path) -> Outcome:
+    """Of a training that has ended, and so needs its checkpoint no more."""
     (folder / CHECKPOINT).unlink(missing_ok=True)
     history = json.loads((folder / HISTORY).read_bytes())
     pace = [(at, total) for at, total in history["pace"]]
@@ -140,9 +116,8 @@ class _Run:
         self.state, self.settings = state, job.training
         length = self.settings.max_length
         self.stream = Stream(job.schedule, job.vocabulary, job.seed, length)
-        self.validator = Validator(
-            job.dev, job.vocabulary, self.settings.validation_sentences, length
-        )
+        kind = LossValidator if job.architecture.decoder_only else ChrfValidator
+        self.validator = kind(job.dev, job.vocabulary, self.settings.validation_sentences, length)
         self.best: torch.Tensor | None = None
         if (folder / CHECKPOINT).exists():
             self._restore()
@@ -191,7 +166,7 @@ class _Run:
         if not state.phases or state.phases[-1]["phase"] != phase:
             mix = dict(zip(self._task_names(), schedule.mix(phase), strict=True))
             state.phases.append({"phase": phase, "start_step": state.step, "weights": mix})
-            state.best_step, state.best_chrf, state.stale = 0, None, 0
+            state.best_step, state.best_score, state.stale = 0, None, 0
         examples = self.stream.take(phase, self.settings.batch_tokens)
         state.step += 1
         state.target_tokens += len(examples.target)
@@ -224,34 +199,39 @@ class _Run:
             + (f" The last good checkpoint is {kept}." if kept.exists() else "")
         )
 
-    def _record(self, entries: list[dict[str, Any]], kind: str, values: dict[str, float]) -> None:
-        entries.append({"step": self.state.step, "seconds": round(self._clock(), 2), kind: values})
+    def _record(self, entries: list[dict[str, Any]], curves: dict[str, dict[str, float]]) -> None:
+        entries.append({"step": self.state.step, "seconds": round(self._clock(), 2), **curves})
         self.monitor.record(entries[-1])
 
     def _record_losses(self) -> None:
+        curves: dict[str, dict[str, float]] = {"loss": {}}
         tallies = zip(self._task_names(), *self.stepper.tally.tolist(), strict=True)
-        losses = {name: round(loss / tokens, 4) for name, loss, tokens in tallies if tokens}
-        self._record(self.state.losses, "loss", losses)
+        for name, loss, tokens, divergence in tallies:
+            if tokens:
+                curves["loss"][name] = round(loss / tokens, 4)
+            if divergence:
+                curves.setdefault("divergence", {})[name] = round(divergence / tokens, 4)
+        self._record(self.state.losses, curves)
         self.stepper.tally.zero_()
 
     def _validate(self, phase: int) -> None:
-        state, began = self.state, self._clock()
-        scores = self.validator(self.stepper.optimiser.averaged_model)
+        state, validator, began = self.state, self.validator, self._clock()
+        scores = validator(self.stepper.optimiser.averaged_model)
         self.validation_seconds = self._clock() - began
-        self.monitor.announce(scores)
+        self.monitor.announce(validator.title, scores)
         if scores:
-            self._record(state.validations, "chrf", scores)
-        steering = self.validator.steering(scores, phase)
+            self._record(state.validations, {validator.metric: scores})
+        steering = validator.steering(scores, phase)
         if steering is None:
             return
         last = phase == self.job.schedule.phase_at(1)
-        if state.best_chrf is None or steering >= state.best_chrf:
-            state.best_step, state.best_chrf, state.stale = state.step, steering, 0
+        if state.best_score is None or validator.sign * (steering - state.best_score) >= 0:
+            state.best_step, state.best_score, state.stale = state.step, steering, 0
             self.best = self.stepper.optimiser.average.to("cpu", copy=True) if last else None
         else:
             state.stale += 1
         if state.stale == self.settings.patience and not last:
-            log.info(f"Dev chrF has stopped rising in phase {phase + 1}, so the next one begins.")
+            log.info(f"Dev {validator.title} has stalled in phase {phase + 1}, so the next begins.")
             state.earliest, state.stale = self.job.schedule.starts[phase + 1], 0
 
     def _save(self) -> None:
@@ -285,7 +265,7 @@ class _Run:
         state, optimiser = self.state, self.stepper.optimiser
         stop = "all steps done"
         if self.pace.progress(state.step) < 1:
-            stop = f"dev chrF did not improve in {state.stale} validations"
+            stop = f"dev {self.validator.title} did not improve in {state.stale} validations"
             log.info(f"Stopping early: {stop}.")
         if self.best is not None:
             optimiser.average.copy_(self.best)
@@ -298,7 +278,8 @@ class _Run:
             "seconds": round(self._clock(), 2),
             "parameters": optimiser.master.numel(),
             "best_step": state.best_step or state.step,
-            "best_chrf": state.best_chrf,
+            "best_chrf": None,
+            f"best_{self.validator.metric}": state.best_score,
             "pace": state.corrections,
             "stop": stop,
             "tasks": self._task_names(),
@@ -309,8 +290,7 @@ class _Run:
         }
         with replacing(self.folder / HISTORY) as partial:
             partial.write_text(json.dumps(history), encoding="utf-8")
-        (self.folder / CHECKPOINT).unlink(missing_ok=True)
-        return Outcome(state.step, state.best_chrf, state.corrections)
+        return _outcome(self.folder)
 
 
 def _crosses(before: float, after: float, parts: int) -> bool:

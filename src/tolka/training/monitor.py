@@ -35,7 +35,7 @@ class Monitor:
 
     def record(self, entry: dict[str, Any]) -> None:
         """Writes an entry of the history's losses or validations as events."""
-        for kind in "loss", "chrf":
+        for kind in "loss", "divergence", "chrf", "dev_loss":
             for name, value in entry.get(kind, {}).items():
                 self._writer.add_scalar(f"{kind}/{name}", value, entry["step"])
 
@@ -44,9 +44,9 @@ class Monitor:
         self._status = f"step {step:,} of {total:,}, {minutes}:{seconds:02} left"
         self._bar.update(self._task, completed=progress, description=self._status)
 
-    def announce(self, scores: dict[str, float]) -> None:
-        listed = ", ".join(f"{name} {value:.1f}" for name, value in scores.items())
-        log.info(f"  {self._status}" + (f"; chrF: {listed}" if scores else ""))
+    def announce(self, title: str, scores: dict[str, float]) -> None:
+        listed = ", ".join(f"{name} {value:#.3g}" for name, value in scores.items())
+        log.info(f"  {self._status}" + (f"; {title}: {listed}" if scores else ""))
         self._writer.flush()
 
     def close(self) -> None:

@@ -36,8 +36,18 @@ class Training(Settings):
     average: Share = 0.04
     """The moving average of the weights spans this share of the steps so far; 0 turns it off."""
     validations: Count = 10
-    """How many times the dev sets are translated, evenly spread."""
+    """How many times the dev sets are scored, evenly spread."""
     validation_sentences: Count = 500
     """The most sentences that a validation takes from the dev sets together."""
     patience: Count = 5
-    """A phase ends after this many validations without a better chrF; with the last, training."""
+    """A phase ends after this many validations without a better score; with the last, training."""
+
+
+@dataclass(frozen=True)
+class Prior(Settings):
+    """A language model's pull on a translator: CE + λ·τ²·KL(language model ‖ translator)."""
+
+    weight: NonNegative = 0.5
+    """λ, the weight of the divergence. 0 is plain training."""
+    temperature: Annotated[float, Ge(0.1), Le(100)] = 2.0
+    """τ, by which both models' logits are divided. Above 1, unlikely tokens count for more."""

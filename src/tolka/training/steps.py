@@ -16,6 +16,7 @@ from tolka.tasks.examples import Examples
 from tolka.training.batches import divide
 from tolka.training.device import Device
 from tolka.training.optimiser import Optimiser
+from tolka.training.prior import Teacher
 from tolka.training.settings import Training
 
 log = logging.getLogger(__name__)
@@ -30,14 +31,15 @@ class Stepper(ABC):
         settings: Training,
         device: Device,
         tasks: int,
+        teacher: Teacher | None,
         workers: int,
         place: Callable[[Tensor], Tensor],
     ) -> None:
-        self.model, self.settings, self.workers = model, settings, workers
+        self.model, self.settings, self.teacher, self.workers = model, settings, teacher, workers
         self.optimiser = Optimiser(model, settings, place, device.dtype, workers)
         self.micro_tokens = settings.micro_batch_tokens or settings.batch_tokens
-        self.tally = torch.zeros(2, tasks, device=device.kind)
-        """By task, the loss and the tokens since it was last zeroed."""
+        self.tally = torch.zeros(3, tasks, device=device.kind)
+        """By task, the loss, the tokens and the prior's divergence since it was last zeroed."""
         self.failures = torch.zeros((), device=device.kind)
         """How many updates in a row have been skipped."""
 
@@ -51,7 +53,8 @@ class Stepper(ABC):
         length = self.settings.max_length
         count = max(1, self.settings.batch_tokens // length)
         tokens = np.arange(count * length, dtype=np.int32) % vocabulary_size
-        lengths, tasks = np.full(count, length, np.int32), np.zeros(count, np.int32)
+        costliest = int(self.teacher.strengths.argmax()) if self.teacher else 0
+        lengths, tasks = np.full(count, length, np.int32), np.full(count, costliest, np.int32)
         examples = Examples(tokens, tokens, lengths, lengths, tasks, np.ones(count, np.float32))
         self._accumulate_within_memory(examples, "rehearsal")
 

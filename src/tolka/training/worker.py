@@ -16,6 +16,7 @@ from tolka.tasks.examples import Examples
 from tolka.training.batches import pack_row
 from tolka.training.loss import backpropagate
 from tolka.training.optimiser import Optimiser
+from tolka.training.prior import Guide, Teacher
 from tolka.training.processes import mapped
 from tolka.training.settings import Training
 
@@ -30,10 +31,11 @@ class Worker:
         gradients: Tensor,
         settings: Training,
         tasks: int,
+        teacher: Teacher | None,
     ) -> None:
         self._model, self._optimiser, self._settings = model, optimiser, settings
         self._gradients = gradients  # [workers, weights]
-        self._tasks = tasks
+        self._tasks, self._teacher = tasks, teacher
 
     def accumulate(
         self, number: int, micro_batches: list[Examples], seed: str
@@ -59,6 +61,9 @@ class Worker:
     def gradient(
         self, examples: Examples, seeds: random.Random, out: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
+        guide = None
+        if self._teacher:
+            examples, guide = fused_guide(self._teacher, examples)
         batch, shape = pack_row(examples), self._model.architecture
         source, target = examples.source_starts, examples.target_starts
         dropout, smoothing = self._settings.dropout, self._settings.label_smoothing
@@ -67,7 +72,24 @@ class Worker:
             FusedContext(shape, batch.target[1], target, source, dropout, seeds),
         )
         parameters = self._optimiser.parameters
-        return backpropagate(self._model, parameters, batch, contexts, smoothing, self._tasks, out)
+        return backpropagate(
+            self._model, parameters, batch, contexts, smoothing, self._tasks, out, guide
+        )
+
+
+def fused_guide(teacher: Teacher, examples: Examples) -> tuple[Examples, Guide | None]:
+    """Moves the examples that the prior guides to the front, so that it need read no others."""
+    applies = teacher.strengths.numpy()[examples.task] > 0
+    if not applies.any():
+        return examples, None
+    if not applies.all():
+        examples = examples.select(np.argsort(~applies, kind="stable"))
+    guided = examples.slice(0, int(applies.sum()))
+    batch, starts = pack_row(guided), guided.target_starts
+    # Its own generator, so that the translator's dropout is what it would be with no prior.
+    shape, seeds = teacher.model.architecture, random.Random(0)
+    context = FusedContext(shape, batch.target[1], starts, starts, 0, seeds)
+    return examples, teacher.guide(batch, context)
 
 
 def prepare_thread(threads: int) -> None:
@@ -82,6 +104,7 @@ def attach_worker(
     settings: Training,
     dtype: torch.dtype,
     tasks: int,
+    teacher: Teacher | None,
     workers: int,
     threads: int,
     sample: Examples,
@@ -96,6 +119,6 @@ def attach_worker(
     model, settings = Transformer(shape, vocabulary_size), replace(settings, average=0)
     optimiser = Optimiser(model, settings, place, dtype, workers)
     gradients = place(torch.empty(workers, len(optimiser.master), dtype=dtype))
-    worker = Worker(model, optimiser, gradients, settings, tasks)
+    worker = Worker(model, optimiser, gradients, settings, tasks, teacher)
     worker.gradient(sample, random.Random())
     return worker
