@@ -12,6 +12,7 @@ from tolka.errors import InputError
 from tolka.subwords.lattice import Ints, Keys, Longs
 from tolka.subwords.sampler import Sampler, Segmentations, Texts, random_key
 from tolka.subwords.vocabulary import Vocabulary
+from tolka.tasks.copying import choose_rows, swap_copied
 from tolka.tasks.corruption import delete_tokens, reorder_words
 from tolka.tasks.task import Task
 
@@ -19,6 +20,7 @@ from tolka.tasks.task import Task
 _TABOO_POWER = 0.5
 # One row's random choices must be independent of each other, so each has its own key.
 _SOURCE, _TARGET, _ORDER, _DELETION = map(random_key, ("source", "target", "order", "deletion"))
+_COPYING = random_key("copying")
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,8 @@ class Examples:
 class ExampleMaker:
     """Makes the examples of any task over one vocabulary."""
 
-    def __init__(self, tasks: Sequence[Task], vocabulary: Vocabulary) -> None:
-        self._tasks, self._eos = tasks, vocabulary.eos
+    def __init__(self, tasks: Sequence[Task], vocabulary: Vocabulary, copying: float) -> None:
+        self._tasks, self._eos, self._copying = tasks, vocabulary.eos, copying
         self._sides: list[tuple[_Side, _Side]] = []
         samplers: dict[int, Sampler] = {}
 
@@ -99,9 +101,13 @@ class ExampleMaker:
             self._sides.append((source, target))
 
     def make(self, index: int, rows: list[int], keys: Keys) -> Examples:
-        """Examples of task `index`. Each depends on its row's text and its key alone."""
+        """Examples of task `index`. Each depends on its own row and its key alone."""
         task, (reading, writing) = self._tasks[index], self._sides[index]
         source_texts, target_texts = task.pairs(rows)
+        if task.kind == "translate":
+            for i in choose_rows(rows, keys ^ _COPYING, self._copying).tolist():
+                pair = swap_copied(source_texts[i], target_texts[i], int(keys[i]))
+                source_texts[i], target_texts[i] = pair
         if task.kind == "predict":
             targets = writing.segment(Texts.of(target_texts), keys ^ _TARGET, task.sampling)
             source, source_lengths = np.empty(0, np.int32), np.zeros(len(rows), np.int32)

@@ -27,10 +27,15 @@ class Stream:
     """
 
     def __init__(
-        self, schedule: Schedule, vocabulary: Vocabulary, seed: int, max_length: int
+        self,
+        schedule: Schedule,
+        vocabulary: Vocabulary,
+        seed: int,
+        max_length: int,
+        copying: float = 0.0,
     ) -> None:
         self._schedule, self._seed, self._max_length = schedule, seed, max_length
-        self._maker = ExampleMaker(schedule.tasks, vocabulary)
+        self._maker = ExampleMaker(schedule.tasks, vocabulary, copying)
         self._orders: dict[int, tuple[int, Ints]] = {}
         # These describe the start of the current chunk, which can be made again from them.
         self._phase = self._number = 0

@@ -115,7 +115,7 @@ class _Run:
         self.job, self.folder, self.stepper, self.monitor = job, folder, stepper, monitor
         self.state, self.settings = state, job.training
         length = self.settings.max_length
-        self.stream = Stream(job.schedule, job.vocabulary, job.seed, length)
+        self.stream = Stream(job.schedule, job.vocabulary, job.seed, length, self.settings.copying)
         kind = LossValidator if job.architecture.decoder_only else ChrfValidator
         self.validator = kind(job.dev, job.vocabulary, self.settings.validation_sentences, length)
         self.best: torch.Tensor | None = None
