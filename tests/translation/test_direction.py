@@ -8,14 +8,15 @@ from tolka.decoding.settings import Decoding, Hypothesis
 from tolka.languages.normalise import Normaliser
 from tolka.languages.orthography import orthography
 from tolka.translation.direction import Direction
-from tolka.translation.doubts import Doubt, Translation
+from tolka.translation.results import Doubt, Translation
+from tolka.translation.route import Route
 
 
 class Scripted:
     def __init__(self, vocabulary, answer):
         self.vocabulary, self.answer, self.seen = vocabulary, answer, []
 
-    def translate(self, sources, decoding):
+    def translate(self, sources, decoding, prefix, scores):
         texts = self.vocabulary.decode(sources)
         self.seen += texts
         answers = [self.answer(text, decoding) for text in texts]
@@ -27,13 +28,12 @@ class Scripted:
 
 @pytest.fixture
 def run(vocabulary):
-    def run(text, answer=lambda text, _: f"[{text}]", lines=False):
+    def run(text, answer=lambda text, _: f"[{text}]", lines=False, retry=True):
         engine = Scripted(vocabulary, answer)
         normaliser = Normaliser.of(orthography("de"))
-        direction = Direction(
-            "de", "hsb", engine, vocabulary, normaliser, frozenset(), 64, Decoding()
-        )
-        return direction.translate([text], lines)[0], engine.seen
+        alphabet = frozenset(" ".join(vocabulary.tokens))
+        leg = Direction("de", "hsb", engine, vocabulary, alphabet, normaliser, frozenset(), 64)
+        return Route(leg).translate([text], Decoding(retry=retry), lines)[0], engine.seen
 
     return run
 

@@ -44,7 +44,7 @@ def test_languages_may_be_spelt_any_way_or_left_out(make_model):
 def test_a_bare_string_or_a_bad_beam_is_refused(model, translator):
     with pytest.raises(TypeError, match="list"):
         translator.translate("Haus")
-    with pytest.raises(TypeError, match="Item 2 is None"):
+    with pytest.raises(TypeError, match="Item 2 is NoneType"):
         translator.translate(["Haus", None])
     with pytest.raises(InputError, match="beam is 0"):
         Translator(model, beam=0)

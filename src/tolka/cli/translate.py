@@ -1,5 +1,7 @@
 """`tolka translate`."""
 
+import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +11,10 @@ import typer
 def command(
     models: Annotated[
         list[Path],
-        typer.Argument(metavar="MODEL...", help="A model folder. Several make an ensemble."),
+        typer.Argument(
+            metavar="MODEL...",
+            help="A model folder. Several make an ensemble, or with no shared direction a chain.",
+        ),
     ],
     source: Annotated[
         str | None,
@@ -33,15 +38,38 @@ def command(
     beam: Annotated[
         int | None, typer.Option(metavar="N", help="The beam size: 4 by default, 1 is fastest.")
     ] = None,
+    glossary: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Terms to use: a table with a column for each language."),
+    ] = None,
+    memory: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A translation memory, whose exact matches are used."),
+    ] = None,
+    alternatives: Annotated[
+        int, typer.Option(metavar="N", help="Also give N other wordings. Implies --json.")
+    ] = 0,
+    as_json: Annotated[
+        bool,
+        typer.Option("--json", help="Write each line as JSON, with its doubts and fuzzy matches."),
+    ] = False,
 ) -> None:
     """Translate text, one line out for each line in."""
     from tolka.translation.files import check_apart, open_output, read_chunks
-    from tolka.translation.translator import Translator
+    from tolka.translation.translator import open_models
 
     input_file, output_file = (None if str(p) == "-" else p for p in (input_file, output_file))
-    check_apart(input_file, output_file)
-    translator = Translator(models, beam)
+    for read in input_file, *(glossary or ()), *(memory or ()):
+        check_apart(read, output_file)
+    translator = open_models(models, beam, glossary, memory)
+    chunks = read_chunks(input_file)
+    done: Iterator[list[str]]
+    if as_json or alternatives:
+        results = translator.stream_results(chunks, source, target, lines, alternatives)
+        done = ([json.dumps(r.to_dict(), ensure_ascii=False) for r in chunk] for chunk in results)
+    else:
+        done = translator.stream(chunks, source, target, lines)
     with open_output(output_file) as output:
-        for chunk in translator.stream(read_chunks(input_file), source, target, lines):
+        for chunk in done:
             output.write("".join(f"{line}\n" for line in chunk).encode())
             output.flush()

@@ -1,18 +1,23 @@
 """The two ways to run a model folder: CTranslate2 for one model, PyTorch for several."""
 
 import logging
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Protocol
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import Protocol, TypeVar
 
 import ctranslate2
 
 from tolka.bundle.folder import Bundle, damaged
 from tolka.cores import allowed_cores
-from tolka.decoding.settings import Decoding, Hypothesis, batches
-from tolka.subwords.vocabulary import EOS
+from tolka.decoding.settings import Decoding, Hypothesis, batches, best_of
 
 logger = logging.getLogger(__name__)
+
+Rows = Sequence[Sequence[int]]
+Found = dict[int, Hypothesis]
+T = TypeVar("T")
 
 # Source tokens times beam in one batch.
 CPU_BATCH = 2_000
@@ -20,11 +25,26 @@ GPU_BATCH = 32_000
 # Source tokens times beam times bytes of weights, for each core: about five seconds of a CPU's
 # work. Below it, starting CUDA takes longer than it saves.
 GPU_WORK = 2e12
+# A model of up to this many bytes samples in several copies. A larger one keeps cores busy alone.
+_SMALL_MODEL = 1 << 28
+_LANES = 4
+# CTranslate2 has one seed for the whole process.
+_SEEDING = threading.Lock()
 
 
 class Engine(Protocol):
-    def translate(self, sources: Sequence[Sequence[int]], decoding: Decoding) -> list[Hypothesis]:
-        """The best translation of each framed source."""
+    """Any number of threads may call one engine."""
+
+    def translate(
+        self, sources: Rows, decoding: Decoding, prefix: Sequence[int] = (), scores: bool = True
+    ) -> list[Hypothesis]:
+        """The best translation of each framed source, as it goes on from `prefix`.
+
+        Without `scores`, its score may be 0, which saves greedy search a softmax at each step.
+        """
+
+    def score(self, sources: Rows, targets: Rows) -> list[list[float]]:
+        """The log-probability of each token of each target, and of the end token after it."""
 
 
 def open_engine(members: Sequence[Bundle]) -> Engine:
@@ -36,76 +56,173 @@ class FastEngine:
 
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
-        self._tokens = bundle.vocabulary.tokens
-        self._ids = {token: index for index, token in enumerate(self._tokens)}
-        self._suppress = [[self._tokens[token]] for token in bundle.vocabulary.unwritable]
+        self._vocabulary = bundle.vocabulary
+        self._suppress = [self._spell([token]) for token in bundle.vocabulary.unwritable]
         self._cores = allowed_cores()
         self._work = 0
         try:
             self._size = (bundle.engine / "model.bin").stat().st_size
             # Workers with a batch each beat threads that share one: a step's matrices are small.
-            self._cpu = ctranslate2.Translator(
-                str(bundle.engine),
-                compute_type=bundle.compute_type,
-                inter_threads=self._cores,
-                intra_threads=1,
-            )
+            self._cpu = self._load("cpu", inter_threads=self._cores, intra_threads=1)
         except (OSError, RuntimeError, ValueError) as error:
             raise damaged(bundle.engine, error) from error
 
-    def translate(self, sources: Sequence[Sequence[int]], decoding: Decoding) -> list[Hypothesis]:
-        total = sum(map(len, sources))
-        self._work += total * decoding.beam * self._size
-        if self._work > GPU_WORK * self._cores and self._gpu is not None:
+    def translate(
+        self, sources: Rows, decoding: Decoding, prefix: Sequence[int] = (), scores: bool = True
+    ) -> list[Hypothesis]:
+        run = partial(
+            self._sample if decoding.samples else self._search,
+            partial(self._batch, sources, decoding, prefix, scores),
+            sources,
+            decoding,
+        )
+        self._work += sum(map(len, sources)) * decoding.width * self._size
+        found: Found | None = None
+        if self._work > GPU_WORK * self._cores and (gpu := self._gpu) is not None:
             try:
-                return self._run(self._gpu, sources, decoding, GPU_BATCH // decoding.beam)
+                found = run(gpu)
             except RuntimeError as error:
                 # CUDA's libraries load at first use, and another process may hold the memory.
                 logger.info("Translating on the CPU, as CTranslate2 can't use the GPU: %s", error)
                 self._gpu = None
-        tokens = min(CPU_BATCH // decoding.beam, total // self._cores + 1)
-        return self._run(self._cpu, sources, decoding, tokens)
+        found = found or run(self._cpu)
+        return [found[index] for index in range(len(sources))]
+
+    def score(self, sources: Rows, targets: Rows) -> list[list[float]]:
+        results = self._cpu.score_batch(
+            list(map(self._spell, sources)),
+            list(map(self._spell, targets)),
+            # Scoring holds the logits of every token in a batch.
+            max_batch_size=CPU_BATCH // 8,
+            batch_type="tokens",
+            max_input_length=0,
+        )
+        return [result.log_probs for result in results]
+
+    def _load(self, device: str, **threads: int) -> ctranslate2.Translator:
+        compute_type = self._bundle.compute_type if device == "cpu" else "float32"
+        path = str(self._bundle.engine)
+        return ctranslate2.Translator(path, device, compute_type=compute_type, **threads)
 
     @cached_property
     def _gpu(self) -> ctranslate2.Translator | None:
         if not ctranslate2.get_cuda_device_count():
             return None
         try:
-            return ctranslate2.Translator(str(self._bundle.engine), "cuda", compute_type="float32")
+            return self._load("cuda")
         except (RuntimeError, ValueError) as error:
             logger.info("Translating on the CPU, as CTranslate2 can't use the GPU: %s", error)
             return None
 
-    def _run(
+    def _search(
         self,
-        translator: ctranslate2.Translator,
-        sources: Sequence[Sequence[int]],
+        run: Callable[[ctranslate2.Translator, list[int]], Found],
+        sources: Rows,
         decoding: Decoding,
-        tokens: int,
-    ) -> list[Hypothesis]:
-        pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
-        for batch in batches(sources, tokens, decoding):
-            results = translator.translate_batch(
-                [[self._tokens[token] for token in sources[index]] for index in batch],
-                asynchronous=True,
-                beam_size=decoding.beam,
-                length_penalty=decoding.length_penalty,
-                no_repeat_ngram_size=decoding.no_repeat_ngram,
-                suppress_sequences=self._suppress,
-                # By default it would cut the source at 1,024 tokens and the translation at 256.
-                max_input_length=0,
-                max_decoding_length=decoding.limit(len(sources[batch[0]])),
-                min_decoding_length=1,
-                return_end_token=True,
-                return_scores=True,
-            )
-            pending.update(zip(batch, results, strict=True))
-        return [self._hypothesis(pending[index].result()) for index in range(len(sources))]
+        translator: ctranslate2.Translator,
+    ) -> Found:
+        tokens = GPU_BATCH // decoding.beam
+        if translator is self._cpu:
+            share = -(-len(sources) // self._cores) * max(map(len, sources), default=0)
+            tokens = min(CPU_BATCH // decoding.beam, share)
+        # A batch waits ready for each worker, so that none idles while Python reads its results.
+        return _gather(partial(run, translator), list(batches(sources, tokens)), 2 * self._cores)
 
-    def _hypothesis(self, result: ctranslate2.TranslationResult) -> Hypothesis:
-        ids = [self._ids[token] for token in result.hypotheses[0]]
-        finished = ids[-1] == EOS
-        return Hypothesis(ids[:-1] if finished else ids, result.scores[0], finished)
+    def _sample(
+        self,
+        run: Callable[[ctranslate2.Translator, list[int]], Found],
+        sources: Rows,
+        decoding: Decoding,
+        translator: ctranslate2.Translator,
+    ) -> Found:
+        """Deals the batches into lanes, whose number is the same on any machine.
+
+        CTranslate2 seeds a worker once, at its first draw, so each lane loads a worker of its own.
+        """
+        on_cpu = translator is self._cpu
+        dealt = list(batches(sources, CPU_BATCH if on_cpu else GPU_BATCH, decoding))
+        lanes = _LANES if on_cpu and self._size <= _SMALL_MODEL else 1
+
+        def lane(number: int) -> Found:
+            threads = max(1, self._cores // lanes)
+            worker = self._load("cpu" if on_cpu else "cuda", intra_threads=threads)
+            with _SEEDING:
+                # The largest 32-bit number would ask for a random seed.
+                ctranslate2.set_random_seed((decoding.seed * _LANES + number) % (2**32 - 1))
+                worker.translate_batch(
+                    [self._spell(sources[0])], beam_size=1, sampling_topk=2, max_decoding_length=1
+                )
+            return _gather(partial(run, worker), dealt[number::lanes], 1)
+
+        return _gather(lane, range(min(lanes, len(dealt))), self._cores)
+
+    def _batch(
+        self,
+        sources: Rows,
+        decoding: Decoding,
+        prefix: Sequence[int],
+        scores: bool,
+        translator: ctranslate2.Translator,
+        batch: list[int],
+    ) -> Found:
+        """Sources of any length share a batch, under the limit of the first and longest."""
+        limit = decoding.limit(len(sources[batch[0]]))
+        results = translator.translate_batch(
+            [self._spell(sources[index]) for index in batch],
+            [self._spell(prefix)] * len(batch) if prefix else None,
+            beam_size=decoding.width,
+            num_hypotheses=decoding.width,
+            length_penalty=decoding.length_penalty,
+            no_repeat_ngram_size=decoding.no_repeat_ngram,
+            sampling_topk=min(decoding.sampling_topk, len(self._vocabulary)),
+            sampling_temperature=decoding.temperature,
+            suppress_sequences=self._suppress,
+            # By default it would cut the source at 1,024 tokens and the translation at 256.
+            max_input_length=0,
+            max_decoding_length=len(prefix) + limit,
+            min_decoding_length=len(prefix) + 1,
+            return_end_token=True,
+            return_scores=scores or decoding.width > 1,
+        )
+        found, overlong = {}, []
+        mixed = decoding.limit(len(sources[batch[-1]])) < limit
+        for index, result in zip(batch, results, strict=True):
+            texts = result.hypotheses
+            found[index] = self._hypothesis(texts, result.scores, len(prefix), decoding)
+            own = decoding.limit(len(sources[index])) if mixed else limit
+            if own < limit and max(map(len, texts)) - len(prefix) >= own:
+                overlong.append(index)
+        # A search that ran past its own limit is repeated, so that no neighbour has a say in it.
+        for again in batches([sources[index] for index in overlong], CPU_BATCH, decoding):
+            rows = [overlong[place] for place in again]
+            found |= self._batch(sources, decoding, prefix, scores, translator, rows)
+        return found
+
+    def _hypothesis(
+        self, texts: list[list[str]], scores: list[float], forced: int, decoding: Decoding
+    ) -> Hypothesis:
+        table, eos, hypotheses = self._vocabulary.ids, self._vocabulary.eos, []
+        for tokens, score in zip(texts, scores or [0.0], strict=True):
+            ids = [table[token] for token in tokens[forced:]]
+            if forced:
+                # CTranslate2 takes forced tokens as certain, but counts them in the length.
+                score *= (len(tokens) / max(1, len(ids))) ** decoding.length_penalty
+            finished = ids[-1:] == [eos]
+            hypotheses.append(Hypothesis(ids[:-1] if finished else ids, score, finished))
+        return hypotheses[0] if len(hypotheses) == 1 else best_of(hypotheses)
+
+    def _spell(self, ids: Sequence[int]) -> list[str]:
+        tokens = self._vocabulary.tokens
+        return [tokens[token] for token in ids]
+
+
+def _gather(work: Callable[[T], Found], jobs: Sequence[T], threads: int) -> Found:
+    if min(threads, len(jobs)) <= 1:
+        parts = list(map(work, jobs))
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            parts = list(pool.map(work, jobs))
+    return {index: hypothesis for part in parts for index, hypothesis in part.items()}
 
 
 class EnsembleEngine:
@@ -115,12 +232,16 @@ class EnsembleEngine:
         import torch
         from safetensors import SafetensorError
 
+        from tolka.decoding.search import Controls
         from tolka.models.export import load_model
 
         device = "cuda" if torch.cuda.is_available() else "cpu"
         # PyTorch counts the machine's cores, not those that a container may use.
         torch.set_num_threads(min(torch.get_num_threads(), allowed_cores()))
         self._suppress = members[0].vocabulary.unwritable
+        self._controls = Controls.of(members[0].vocabulary)
+        # One search takes every core, and a second beside it would only take more memory.
+        self._turn = threading.Lock()
         self._models = []
         for member in members:
             try:
@@ -128,7 +249,16 @@ class EnsembleEngine:
             except (OSError, SafetensorError) as error:
                 raise damaged(member.weights, error) from error
 
-    def translate(self, sources: Sequence[Sequence[int]], decoding: Decoding) -> list[Hypothesis]:
+    def translate(
+        self, sources: Rows, decoding: Decoding, prefix: Sequence[int] = (), scores: bool = True
+    ) -> list[Hypothesis]:
         from tolka.decoding.search import search
 
-        return search(self._models, sources, decoding, self._suppress)
+        with self._turn:
+            return search(self._models, sources, decoding, self._suppress, prefix, self._controls)
+
+    def score(self, sources: Rows, targets: Rows) -> list[list[float]]:
+        from tolka.decoding.search import score_targets
+
+        with self._turn:
+            return score_targets(self._models, sources, targets, self._controls)

@@ -1,37 +1,41 @@
 """The faults of a translation that can be seen without a reference."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum
+from dataclasses import replace
+from itertools import pairwise
+from operator import eq
 
-logger = logging.getLogger(__name__)
+from tolka.translation.results import Doubt, Translation
 
 _REPEAT = re.compile(r"(.{1,60}?)\1{2,}")
 _NUMBER = re.compile(r"\d{1,3}(?:[ .,'’\u00a0\u202f]\d{3})+(?!\d)|\d+")
+_DIGIT = re.compile(r"\d")
 _NOT_DIGIT = re.compile(r"\D")
 
 
-class Doubt(Enum):
-    """Why a translation should be checked. The value completes "The translation ..."."""
+def review(source: str, output: str, tokens: Sequence[int], finished: bool) -> Translation:
+    """What a model wrote, with its numbers mended and its faults named."""
+    if not output:
+        return Translation(source, frozenset({Doubt.EMPTY}))
+    doubts = [] if finished else [Doubt.UNFINISHED]
+    if _DIGIT.search(source) and lost_numbers(source, output):
+        output = mend_numbers(source, output)
+        if lost_numbers(source, output):
+            doubts.append(Doubt.NUMBERS)
+    if _repeats_tokens(tokens) and loops(source, output):
+        doubts.append(Doubt.LOOP)
+    return Translation(output, frozenset(doubts))
 
-    LOOP = "repeats itself"
-    UNFINISHED = "reached the length limit and may be incomplete"
-    EMPTY = "came out empty, so the source was copied"
-    NUMBERS = "lacks a number that the source has"
+
+def doubted(translation: Translation, doubt: Doubt) -> Translation:
+    return replace(translation, doubts=translation.doubts | {doubt})
 
 
-@dataclass(frozen=True)
-class Translation:
-    text: str
-    doubts: frozenset[Doubt] = frozenset()
-
-
-def join(parts: Sequence[Translation]) -> Translation:
-    doubts = frozenset(doubt for part in parts for doubt in part.doubts)
-    return Translation("".join(part.text for part in parts), doubts)
+def _repeats_tokens(tokens: Sequence[int]) -> bool:
+    """A loop doubles a token or repeats a pair, which is far cheaper to see than the loop is."""
+    return len(set(pairwise(tokens))) < len(tokens) - 1 or any(map(eq, tokens, tokens[1:]))
 
 
 def loops(source: str, translation: str) -> bool:
@@ -82,14 +86,3 @@ def _unmatched(text: str, other: str) -> list[re.Match[str]]:
 
 def _value(number: str) -> str:
     return "".join(str(int(digit)) for digit in _NOT_DIGIT.sub("", number)).lstrip("0")
-
-
-def warn(translations: Sequence[Translation], first_line: int) -> None:
-    """One warning for each kind of doubt. It names lines, as users' text stays out of logs."""
-    for doubt in Doubt:
-        lines = [n for n, t in enumerate(translations, first_line) if doubt in t.doubts]
-        if lines:
-            named = ", ".join(map(str, lines[:20]))
-            more = f" and {len(lines) - 20} more" if len(lines) > 20 else ""
-            noun = "line" if len(lines) == 1 else "lines"
-            logger.warning("Check %s %s%s: the translation %s.", noun, named, more, doubt.value)

@@ -6,11 +6,12 @@ import shutil
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import chain, islice, tee
 from pathlib import Path
 from typing import IO, Any
 
+from tolka.atomic import replacing
 from tolka.corpus.lines import DECOMPRESSORS, iter_lines, open_bytes
 from tolka.errors import InputError
 
@@ -67,7 +68,7 @@ def open_output(path: Path | None) -> Iterator[IO[bytes]]:
     try:
         # A device or a named pipe must not be replaced by a file.
         special = existing and not stat.S_ISREG(existing.st_mode)
-        with path.open("wb") if special else _replacing(path.resolve()) as stream:
+        with path.open("wb") if special else _whole_or_not_at_all(path.resolve()) as stream:
             yield stream
     except BrokenPipeError:
         raise
@@ -76,17 +77,21 @@ def open_output(path: Path | None) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with ExitStack() as stack:
-            stream = stack.enter_context(partial.open("wb"))
+def _whole_or_not_at_all(path: Path) -> Iterator[IO[bytes]]:
+    with replacing(path) as partial, ExitStack() as stack:
+        # Another run may still be writing to a file of that name.
+        partial.unlink(missing_ok=True)
+        stream = stack.enter_context(partial.open("xb"))
+        try:
             if path.exists():
                 # Renaming would go past a write protection, and lose a private file's mode.
                 path.open("ab").close()
                 shutil.copymode(path, partial)
             pack: Any = DECOMPRESSORS.get(path.suffix.lower())
             yield stack.enter_context(pack(stream, "wb")) if pack else stream
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        except BaseException:
+            # On a full disk, closing fails too.
+            with suppress(OSError):
+                stack.close()
+            partial.unlink(missing_ok=True)
+            raise

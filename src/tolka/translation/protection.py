@@ -1,11 +1,15 @@
 """Parts of a text that must come out byte for byte: addresses, placeholders, tags and emoji."""
 
+import re
 from dataclasses import dataclass
 
 import regex
 
 # Every open-ended repeat is bounded or can start only once in a word, so a scan takes linear time.
-_TAG = r"""</?[A-Za-z][\w:.-]{0,40}(?:\s[^<>]{0,1000}|/)?>"""
+# Trados numbers its tags, as in <1 id=7> and </1>.
+_TAG = r"""
+    </?[A-Za-z][\w:.-]{0,40}(?:\s[^<>]{0,1000}|/)?> | <\d{1,9}\ id=\d{1,9}/?> | </\d{1,9}>
+"""
 _EMOJI = r"""
     (?: [\p{Emoji_Presentation}\p{Regional_Indicator}] | \p{Extended_Pictographic}\ufe0f )
     [\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\u200d\ufe0f\U000e0020-\U000e007f]*
@@ -29,16 +33,19 @@ _REST = r"""
 _PLACEHOLDER = r"""
       \{\{[^{}]{1,100}\}\} | [$%\#]?\{[^{}\s]{0,100}\}
     | %[A-Z][A-Z_0-9]{1,60}%
-    | (?<!\d)% (?:\d{1,2}\$|\(\w{1,60}\))? [-+\#0]?\d{0,2}(?:\.\d{1,2})? l{0,2}[sdifuxXgcr@]
-      (?!\p{L})
+    | %% | (?<!\d)% (?:\d{1,2}\$|\(\w{1,60}\))? [-+\#0']{0,2} (?:\*|\d{0,2}) (?:\.(?:\*|\d{1,2}))?
+      (?:hh?|ll?|[zjtL])? [sdifuxXgGcr@oeEpm] (?!\p{L})
+    | (?<![\w-]) --[a-z][a-z0-9]{1,40} (?:-[a-z0-9]{1,40}){0,8} (?![\w-])
     | (?<!\w) (?: %\d{1,2}(?!\d) | \$[A-Za-z_]\w{1,60} | __[A-Za-z]\w{0,60}__ )
     | &(?:[a-z]{2,8}|\#\d{1,7}|\#x[0-9A-Fa-f]{1,6}); | \\[nt]
     | (?<![A-Za-z0-9+/=_]) [A-Za-z0-9+/=_]{64,}
 """
 PROTECTED = regex.compile(f"{_REST}(?:{_TAG}|{_ADDRESS}|{_PLACEHOLDER}|{_EMOJI})", regex.VERBOSE)
 MARKUP = regex.compile(f"{_TAG}|{_EMOJI}", regex.VERBOSE)
-# Lets ordinary sentences skip the costly pattern.
-_HINT = regex.compile(r"[<@{%$&\\_/+]|\.\w|[\u2000-\U0010ffff]|[A-Za-z0-9+=]{20}")
+# These let ordinary sentences skip the costly pattern. `re` is quickest at finding one of a class
+# of characters, so each starts with a class and only then tells the cases apart.
+_HINT = re.compile(r"[<@{%$&\\_/+\u2030-\U0010ffff.-](?:(?<![.-])|(?<=\.)\w|(?<=-)-)")
+_LONG_WORD = re.compile(r" [^ ]{64}")
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\p{S}")
 _DIGITS = regex.compile(r"\d+")
 
@@ -49,7 +56,16 @@ _STAND_INS = [f"{tens}{units}" for units in "57869" for tens in "346789"]
 
 def spans(text: str) -> list[tuple[int, int]]:
     """Where the protected parts start and end."""
-    return [match.span() for match in PROTECTED.finditer(text)] if _HINT.search(text) else []
+    return [match.span() for match in PROTECTED.finditer(text)] if _hinted(text) else []
+
+
+def is_plain(text: str, alphabet: frozenset[str]) -> bool:
+    """A quick look. If it holds, nothing in the text is protected."""
+    return alphabet.issuperset(text) and not _hinted(text)
+
+
+def _hinted(text: str) -> bool:
+    return bool(_HINT.search(text) or _LONG_WORD.search(f" {text}"))
 
 
 def _foreign_words(text: str, alphabet: frozenset[str]) -> list[tuple[int, int]]:

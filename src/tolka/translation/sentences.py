@@ -11,10 +11,12 @@ import sentencex
 
 from tolka.translation.protection import MARKUP, spans
 
+LETTER = regex.compile(r"[\p{L}--\p{Lm}]", regex.VERSION1)
+
 # Languages in which a number with a full stop is no ordinal, so that the stop ends a sentence.
 _NO_DOTTED_ORDINALS = frozenset({"en", "es", "fr", "it", "iu", "nl", "pt", "ru", "sv", "uk"})
 # Where nouns have capitals, only a word that is never a noun shows that a sentence has begun.
-_CAPITAL_NOUNS = frozenset({"bar", "de", "frr", "gsw", "ksh", "lb", "nds", "stq"})
+CAPITAL_NOUNS = frozenset({"bar", "de", "frr", "gsw", "ksh", "lb", "nds", "stq"})
 _GERMAN_OPENER = regex.compile(
     r"""(?: d(?:e[mnrs]|ie|as) | (?:k?ein|[md]ein|ihr|unser)(?:e[mnrs]?)?
     | (?:dies|jed|all)(?:e[mnrs]?)? | ich|du|er|sie|es|wir|man|wer|was|wann|wo|wie|warum
@@ -80,7 +82,7 @@ def _ends_sentence(
             return True
         if not (after := _NEXT_WORD.match(end.string, end.start("next"))):
             return False
-        if language in _CAPITAL_NOUNS:
+        if language in CAPITAL_NOUNS:
             return bool(_GERMAN_OPENER.fullmatch(after[0]))
         # A Roman numeral most often stands inside a ruler's name.
         is_capitalised = after[0].istitle() and word[-1].isdigit()
@@ -111,6 +113,8 @@ def split_long(text: str, length: Callable[[str], int], limit: int) -> list[str]
 
 def peel(text: str, bullets: bool = False) -> tuple[str, str, str]:
     """What stands before the words, the words, and what stands after: space, tags and emoji."""
+    if text[:1].isalnum() and (text[-1] in ".?!" or text[-1].isalnum()):
+        return "", text, ""
     bullet = _BULLET.match(text) if bullets else None
     start = _skip_space(text, bullet.end() if bullet else 0)
     marks = [mark.span() for mark in MARKUP.finditer(text, start)]

@@ -1,107 +1,68 @@
 """The `Translator`: the one path by which users, scoring and recipes translate."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
-from tolka.bundle.folder import name_directions, open_members, shared_directions
+from tolka.bundle.folder import Bundle, open_members, shared_directions
 from tolka.decoding.engines import open_engine
 from tolka.decoding.settings import MAX_BEAM, Decoding
 from tolka.errors import InputError
 from tolka.translation.direction import Direction
-from tolka.translation.doubts import warn
+from tolka.translation.network import Network, Paths, paths
 
 
-class Translator:
-    """Translates with a model folder, or with the ensemble of several.
+class Translator(Network):
+    """The network of one model folder, or of the ensemble of several.
 
     `beam` is a beam size, or whole settings for the search.
     """
 
     def __init__(
-        self, path: str | Path | Sequence[str | Path], beam: int | Decoding | None = None
+        self,
+        path: Paths,
+        beam: int | Decoding | None = None,
+        glossary: Paths | None = None,
+        memory: Paths | None = None,
     ) -> None:
         self.decoding = Decoding(beam) if isinstance(beam, int) else beam or Decoding()
         if not 1 <= self.decoding.beam <= MAX_BEAM:
             raise InputError(f"The beam is {self.decoding.beam}. Give one from 1 to {MAX_BEAM}.")
-        self._members = open_members([path] if isinstance(path, str | os.PathLike) else path)
+        self._members = open_members(paths(path))
         self._engine = open_engine(self._members)
-        self.directions = shared_directions(self._members)
-        """The pairs of source and target language that can be asked for."""
+        self._alphabets: dict[str, frozenset[str]] = {}
+        legs = dict.fromkeys(shared_directions(self._members), (self._leg, self.decoding))
+        self._connect(legs, paths(glossary), paths(memory))
 
-    def translate(
-        self,
-        texts: Iterable[str],
-        source: str | None = None,
-        target: str | None = None,
-        lines: bool = False,
-    ) -> list[str]:
-        """One translation for each text. Doubtful ones are logged as warnings.
+    @cached_property
+    def _characters(self) -> str:
+        """Those that have a token, in either case."""
+        vocabulary = self._members[0].vocabulary
+        known = "".join([*(t for t in vocabulary.tokens if len(t) == 1), *vocabulary.folds])
+        return f" {known}{known.upper()}"
 
-        A language may be left out where the model leaves no choice. With `lines`, each text is
-        one segment, and is split only if it is longer than the model can take.
-        """
-        if isinstance(texts, str):
-            raise TypeError("translate takes a list of texts: write translate([text]).")
-        texts = list(texts)
-        for index, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise TypeError(f"Item {index + 1} is {text!r}. Give a string for each text.")
-        return next(self.stream([texts], source, target, lines))
-
-    def stream(
-        self,
-        chunks: Iterable[Sequence[str]],
-        source: str | None = None,
-        target: str | None = None,
-        lines: bool = False,
-    ) -> Iterator[list[str]]:
-        """Translates each chunk of texts before it reads the next. Warnings count across chunks."""
-        direction = self._direction(*self._choose(source, target))
-        first_line = 1
-        for chunk in chunks:
-            translations = direction.translate(chunk, lines)
-            warn(translations, first_line)
-            first_line += len(chunk)
-            yield [translation.text for translation in translations]
-
-    def _choose(self, source: str | None, target: str | None) -> tuple[str, str]:
-        known = name_directions(self.directions)
-        try:
-            asked = [self._language(code) for code in (source, target)]
-        except InputError as error:
-            raise InputError(f"{error} This model translates {known}.") from None
-        fitting = [
-            pair
-            for pair in self.directions
-            if all(code in (None, have) for code, have in zip(asked, pair, strict=True))
-        ]
-        if len(fitting) > 1:
-            raise InputError(f"This model translates {known}. Choose with --from and --to.")
-        if not fitting:
-            wanted = " ".join(
-                f"{w} {code}" for w, code in (("from", source), ("to", target)) if code
-            )
-            raise InputError(f"This model does not translate {wanted}. It translates {known}.")
-        return fitting[0]
-
-    def _language(self, code: str | None) -> str | None:
-        if code is None or any(code in pair for pair in self.directions):
-            return code
-        # The tables of language codes take longer to load than a sentence takes to translate.
-        from tolka.languages.codes import canonical
-
-        return canonical(code)
-
-    def _direction(self, source: str, target: str) -> Direction:
+    def _leg(self, source: str, target: str) -> Direction:
         bundle = self._members[0]
+        normaliser = bundle.normalisers[source]
+        if source not in self._alphabets:
+            mended = [sign for sign in normaliser.orthography.stand_ins if not sign.isalpha()]
+            self._alphabets[source] = frozenset([*self._characters, *mended])
         return Direction(
             source,
             target,
             self._engine,
             bundle.vocabulary,
-            bundle.normalisers[source],
+            self._alphabets[source],
+            normaliser,
             frozenset(word.lower().rstrip(".") for word in bundle.abbreviations[source]),
             min(member.longest_source for member in self._members),
-            self.decoding,
         )
+
+
+def open_models(
+    models: Sequence[Path], beam: int | None, glossary: Paths | None, memory: Paths | None
+) -> Network:
+    """Models with a direction in common are an ensemble. Others stand side by side."""
+    if len(models) < 2 or shared_directions([Bundle.open(model) for model in models]):
+        return Translator(models, beam, glossary, memory)
+    return Network([Translator(model, beam) for model in models], glossary, memory)
