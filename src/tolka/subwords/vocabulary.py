@@ -3,14 +3,16 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from tolka.errors import InputError
+from tolka.subwords.framing import Framing, label_token, tag_token
 from tolka.subwords.lexicon import SPACE_MARK, Lexicon, pool
 
+# Their ids in a learnt table. Code that may meet a pretrained one asks the vocabulary.
 PAD, UNK, BOS, EOS = range(4)
 FILE_NAME = "vocabulary.json"
 
@@ -30,6 +32,12 @@ class Vocabulary:
     tags: tuple[str, ...]
     lexicons: tuple[Lexicon, ...]
     """One for all languages, or one for each."""
+    pretrained: Framing | None = None
+    """The framing of a pretrained model, if the table is that model's."""
+    folds: dict[str, str] = field(default_factory=dict)
+    """Characters that have no token, and what a pretrained model reads in their place."""
+    target_lexicon: Lexicon | None = None
+    """What cuts targets, where the two sides have a lexicon each, as in OPUS-MT."""
 
     @classmethod
     def of(
@@ -50,12 +58,14 @@ class Vocabulary:
         path = Path(folder) / FILE_NAME
         try:
             stored = json.loads(path.read_bytes())
-            lexicons = tuple(
-                Lexicon(tuple(entry["pieces"]), tuple(entry["scores"]), entry["merges"])
-                for entry in stored["lexicons"]
-            )
             return cls(
-                stored["tokens"], tuple(stored["languages"]), tuple(stored["tags"]), lexicons
+                stored["tokens"],
+                tuple(stored["languages"]),
+                tuple(stored["tags"]),
+                tuple(map(_read_lexicon, stored["lexicons"])),
+                Framing.from_dict(stored["pretrained"]) if "pretrained" in stored else None,
+                stored.get("folds", {}),
+                _read_lexicon(stored["target_lexicon"]) if "target_lexicon" in stored else None,
             )
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
@@ -88,17 +98,50 @@ class Vocabulary:
         """Whether segmentations have probabilities, as sampling and the taboo task need."""
         return not any(lexicon.merges for lexicon in self.lexicons)
 
-    @property
+    @cached_property
+    def framing(self) -> Framing:
+        return self.pretrained or Framing.of(self.languages)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {token: index for index, token in enumerate(self.tokens)}
+
+    @cached_property
+    def pad(self) -> int:
+        return self.ids[self.framing.pad]
+
+    @cached_property
+    def unk(self) -> int:
+        return self.ids[self.framing.unk]
+
+    @cached_property
+    def start(self) -> int:
+        """What the decoder reads first. It may be `pad` or `eos`."""
+        return self.ids[self.framing.start]
+
+    @cached_property
+    def eos(self) -> int:
+        return self.ids[self.framing.eos]
+
+    @cached_property
+    def target_side(self) -> Self:
+        """The vocabulary that cuts targets: the same table, and most often the same lexicons."""
+        if self.target_lexicon is None:
+            return self
+        return replace(self, lexicons=(self.target_lexicon,), target_lexicon=None)
+
+    @cached_property
     def unwritable(self) -> list[int]:
         """The tokens that no translation may hold: controls, labels, tags and control bytes."""
-        return [token for token in range(self._ids[SPACE_MARK]) if token != EOS]
+        silent = (token for token, spelling in enumerate(self._spellings) if spelling < b" ")
+        return [token for token in silent if token != self.eos]
 
     def inherit(self, languages: Iterable[str], tags: Iterable[str] = ()) -> Self:
         """The vocabulary of a child model: the same size and ids, with any new labels and tags."""
         new_languages = [code for code in dict.fromkeys(languages) if code not in self.languages]
         new_tags = [tag for tag in dict.fromkeys(tags) if tag not in self.tags]
-        names = [*map(_label, new_languages), *map(_tag, new_tags)]
-        free = [self._ids[spare] for spare in _SPARES if spare in self._ids]
+        names = [*map(label_token, new_languages), *map(tag_token, new_tags)]
+        free = [self.ids[spare] for spare in _SPARES if spare in self.ids]
         if len(names) > len(free):
             raise InputError(
                 f"The parent's vocabulary has room for {len(free)} more languages and tags, not for"
@@ -128,7 +171,11 @@ class Vocabulary:
     def encode(self, texts: Iterable[str], language: str) -> list[list[int]]:
         """The best segmentation of each text, with no label and no end mark."""
         encode, ids = self.lexicon(language).processor.encode, self.token_ids(language)
-        return [[ids[piece] for piece in encode(text)] for text in texts]
+        if not self.pretrained:
+            return [[ids[piece] for piece in encode(text)] for text in texts]
+        # An unknown character comes as several bytes, but a pretrained model saw one token.
+        encoded = ([ids[piece] for piece in encode(self._fold(text))] for text in texts)
+        return [_squeeze(row, self.unk) if self.unk in row else row for row in encoded]
 
     def decode(self, id_lists: Iterable[Iterable[int]]) -> list[str]:
         """The inverse of `encode`. Controls, labels and bytes that spell nothing are left out."""
@@ -138,21 +185,35 @@ class Vocabulary:
             for ids in id_lists
         ]
 
-    def source_prefix(self, target_language: str, tag: str | None = None) -> list[int]:
-        """The tokens that begin a source: the label of the language to write, then any tag."""
-        self._check(target_language)
+    def source_prefix(
+        self, target: str, tag: str | None = None, *, source: str | None = None
+    ) -> list[int]:
+        """The tokens that begin a source: a language's label, then any tag."""
+        self._check(target)
+        self._check(source or target)
         if tag is not None and tag not in self.tags:
             raise InputError(
                 f"The vocabulary has no tag {tag!r}."
                 f" Its tags are: {', '.join(self.tags) or 'none'}."
             )
-        label = self._ids[_label(target_language)]
-        return [label] if tag is None else [label, self._ids[_tag(tag)]]
+        label = [self.ids[token] for token in self.framing.source_prefix(source, target)]
+        return label if tag is None else [*label, self.ids[tag_token(tag)]]
 
     def frame_source(
-        self, ids: Iterable[int], target_language: str, tag: str | None = None
+        self, ids: Iterable[int], target: str, tag: str | None = None, *, source: str | None = None
     ) -> list[int]:
-        return [*self.source_prefix(target_language, tag), *ids, EOS]
+        return [*self.source_prefix(target, tag, source=source), *ids, self.eos]
+
+    def target_prefix(self, target: str) -> list[int]:
+        """The tokens that the decoder is given after `start`, and does not choose."""
+        self._check(target)
+        return [self.ids[token] for token in self.framing.target_prefix(target)]
+
+    def _fold(self, text: str) -> str:
+        if self.folds.keys().isdisjoint(text):
+            return text
+        folded = "".join([self.folds.get(character, character) for character in text])
+        return " ".join(filter(None, folded.split(" ")))
 
     def _check(self, language: str) -> None:
         if language not in self.languages:
@@ -166,33 +227,36 @@ class Vocabulary:
         return self.languages.index(language) if len(self.lexicons) > 1 else 0
 
     def _serialise(self) -> bytes:
-        lexicons = [
-            {"merges": lexicon.merges, "pieces": lexicon.pieces, "scores": lexicon.scores}
-            for lexicon in self.lexicons
-        ]
-        stored = {"languages": self.languages, "tags": self.tags, "tokens": self.tokens}
-        return json.dumps(stored | {"lexicons": lexicons}, ensure_ascii=False).encode()
-
-    @cached_property
-    def _ids(self) -> dict[str, int]:
-        return {token: index for index, token in enumerate(self.tokens)}
+        stored: dict[str, Any] = {
+            "languages": self.languages,
+            "tags": self.tags,
+            "tokens": self.tokens,
+            "lexicons": [_write_lexicon(lexicon) for lexicon in self.lexicons],
+        }
+        if self.pretrained:
+            stored |= {"pretrained": asdict(self.pretrained), "folds": self.folds}
+        if self.target_lexicon:
+            stored["target_lexicon"] = _write_lexicon(self.target_lexicon)
+        return json.dumps(stored, ensure_ascii=False).encode()
 
     @cached_property
     def _token_ids(self) -> list[list[int]]:
         return [
-            [self._ids.get(_token(spelling), UNK) for spelling in lexicon.spellings()]
+            [self.ids.get(_token(spelling), self.unk) for spelling in lexicon.spellings()]
             for lexicon in self.lexicons
         ]
 
     @cached_property
     def _spellings(self) -> list[bytes]:
-        known = {_token(each): each for lexicon in self.lexicons for each in lexicon.spellings()}
+        lexicons = filter(None, (*self.lexicons, self.target_lexicon))
+        known = {_token(each): each for lexicon in lexicons for each in lexicon.spellings()}
         return [known.get(token, b"") for token in self.tokens]
 
 
 def reserved_tokens(languages: Iterable[str], tags: Iterable[str]) -> list[str]:
     """The tokens that a table holds whatever it learns. All of ASCII is among them."""
-    return [*_CONTROLS, *map(_label, languages), *map(_tag, tags), *_SPARES, *map(_token, _BYTES)]
+    names = [*map(label_token, languages), *map(tag_token, tags)]
+    return [*_CONTROLS, *names, *_SPARES, *map(_token, _BYTES)]
 
 
 def _assign(lexicons: Mapping[str, Lexicon], languages: Sequence[str]) -> tuple[Lexicon, ...]:
@@ -201,12 +265,17 @@ def _assign(lexicons: Mapping[str, Lexicon], languages: Sequence[str]) -> tuple[
     return tuple(lexicons.get(language, pooled) for language in languages)
 
 
-def _label(language: str) -> str:
-    return f"<to:{language}>"
+def _read_lexicon(stored: Mapping[str, Any]) -> Lexicon:
+    return Lexicon(tuple(stored["pieces"]), tuple(stored["scores"]), stored["merges"])
 
 
-def _tag(tag: str) -> str:
-    return f"<tag:{tag}>"
+def _write_lexicon(lexicon: Lexicon) -> dict[str, Any]:
+    return {"merges": lexicon.merges, "pieces": lexicon.pieces, "scores": lexicon.scores}
+
+
+def _squeeze(ids: list[int], token: int) -> list[int]:
+    """Makes one of each run of `token`."""
+    return [each for i, each in enumerate(ids) if not (i and each == token == ids[i - 1])]
 
 
 def _token(spelling: bytes) -> str:
