@@ -97,4 +97,4 @@ def no_training(monkeypatch):
     def refuse(*_):
         pytest.fail("training began")
 
-    monkeypatch.setattr("tolka.pipeline.models.Models._run_job", refuse)
+    monkeypatch.setattr("tolka.pipeline.trainings.Trainings._run_job", refuse)

@@ -6,7 +6,7 @@ import yaml
 import tolka
 from tolka.errors import InputError
 from tolka.models.architecture import PRESETS, Architecture
-from tolka.pipeline.budget import Budget, Scoring, reserve
+from tolka.pipeline.budget import Scoring, dev_lines, reserve
 from tolka.pipeline.jobs import load_dev
 from tolka.pipeline.planning import REFERENCE_DEVICE, Plan
 from tolka.pipeline.sizing import Methods
@@ -159,17 +159,6 @@ def test_bad_input_is_refused_before_training(project, monkeypatch, change, mend
     assert "recipe.yaml" not in str(caught.value)
 
 
-def test_training_gets_what_is_left_but_never_nothing(monkeypatch, caplog):
-    monkeypatch.setattr("time.monotonic", lambda: 1010.0)
-    budget = Budget(seconds=100, started=1000.0)
-    assert budget.for_training(reserve=20, promised=30, models=2) == 20
-    assert budget.for_training(reserve=500, promised=0, models=1) == 20
-    budget.warn_if_short(reserve=20, promised=30)
-    assert not caplog.records
-    budget.warn_if_short(reserve=500, promised=0)
-    assert "about 8m50s, not 1m40s" in caplog.text
-
-
 def test_the_reserve_grows_with_the_sets_the_model_and_the_ensemble():
     def seconds(shape, characters, members):
         plan = Plan(shape, Training(), REFERENCE_DEVICE, None)
@@ -182,6 +171,6 @@ def test_the_reserve_grows_with_the_sets_the_model_and_the_ensemble():
 
 
 def test_a_dev_set_is_scored_in_part_only_when_the_time_is_short():
-    assert Budget(300, 0).dev_lines(2000, sets=2) == 2000
-    assert Budget(None, 0).dev_lines(100_000, sets=1) == 100_000
-    assert Budget(60, 0).dev_lines(100_000, sets=1) < 2000
+    assert dev_lines(300, 2000, sets=2) == 2000
+    assert dev_lines(None, 100_000, sets=1) == 100_000
+    assert dev_lines(60, 100_000, sets=1) < 2000

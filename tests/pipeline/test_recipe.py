@@ -110,8 +110,8 @@ def test_an_ensemble_needs_one_vocabulary():
     assert checked(own).results == {"pair": ("first", "second")}
     with pytest.raises(InputError, match="must share a vocabulary"):
         checked(own.replace("    start_from: first\n", ""))
-    with pytest.raises(InputError, match="must share a vocabulary"):
-        checked(own.replace("to: sme}]", "to: sme, tag: true}]"))
+    # The parent reserves its child's tag.
+    assert checked(own.replace("to: sme}]", "to: sme, tag: new}]")).results
 
 
 def test_a_child_cannot_start_from_an_ensemble():
@@ -197,7 +197,8 @@ def test_a_group_shares_its_weight_by_temperature():
         ("fi", "smn"),
         ("fi", "cs"),
     ]
-    first, second = mix(graph.trained["m"], graph.routes["m"], [400, 100, 7])
+    routes = graph.routes["m"]
+    first, second = mix(graph.trained["m"], routes, dict(zip(routes, [400, 100, 7], strict=True)))
     assert first == [0, 0, 100]
     assert second == pytest.approx([40, 20, 40])
     assert graph.offered("m") == [("fi", "se"), ("fi", "smn")]

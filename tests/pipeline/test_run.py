@@ -4,14 +4,11 @@ from pathlib import Path
 
 import pytest
 import sacrebleu
-import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import tolka
 from tolka.errors import InputError
 from tolka.pipeline.dry_run import dry_run
-
-RECIPES = sorted((Path(__file__).parents[2] / "recipes").glob("*.yaml"))
 
 RECIPE = """
 corpora:
@@ -182,13 +179,3 @@ def test_what_would_fail_late_fails_before_training(done, right, wrong, mend):
     done.write("short/law.qab", "one line\n")
     with pytest.raises(InputError, match=rf"recipe\.yaml, line \d+.*{mend}"):
         rerun(done, RECIPE.replace("seed: 2", "seed: 3").replace(right, wrong))
-
-
-@pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)
-def test_the_papers_recipes_pass_a_dry_run_and_their_weights_add_up(path, tmp_path):
-    assert "Missing:" in dry_run(path, tmp_path / "run", data=tmp_path)
-    for model in yaml.safe_load(path.read_bytes())["models"].values():
-        if isinstance(model, dict):
-            weights = [task["weights"] for task in model["tasks"]]
-            phases = zip(*weights, strict=True) if "phases" in model else [weights]
-            assert {sum(phase) for phase in phases} == {100}

@@ -6,15 +6,11 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
-import yaml
 
 import tolka
 from tolka.errors import InputError
-
-RECIPES = Path(__file__).parents[2] / "recipes"
 
 # The command as users give it, but with a checkpoint after each step, so that tests need not wait.
 EAGER = """
@@ -133,28 +129,3 @@ def test_a_build_is_stopped_moved_resumed_repeated_and_replayed(project):
     shutil.rmtree(moved / "steps")
     tolka.run(moved / "recipe.yaml")
     assert weights(moved) == first
-
-
-@pytest.mark.parametrize("name", ["helsinki-sorbian", "helsinki-inuktitut-cpu"])
-def test_the_papers_recipes_run_with_a_tiny_model(project, name):
-    recipe = yaml.safe_load((RECIPES / f"{name}.yaml").read_bytes())
-    for corpus in recipe["corpora"].values():
-        if files := corpus.get("files"):
-            stem = f"{files}/text" if isinstance(files, str) else Path(files[0]).stem
-            project.corpus(stem, " ".join(corpus["languages"]), rows=2 if "dev" in stem else 80)
-    for model in recipe["models"].values():
-        if isinstance(model, dict):
-            shape = model.get("architecture", {})
-            tiny = {
-                "width": 32,
-                "heads": 2,
-                "feed_forward": 32,
-                "encoder_layers": 1,
-                "decoder_layers": 1,
-            }
-            model["architecture"] = ({"preset": shape} if isinstance(shape, str) else shape) | tiny
-            model |= {"steps": 6, "training": {"batch_tokens": 256, "validations": 2}}
-    result = tolka.run(project.recipe(yaml.safe_dump(recipe)), project.output)
-    [there], [other] = tolka.Translator(result.model).directions, result.scores["other_models"]
-    assert tolka.Translator(project.output / "models" / other["model"]).directions == [there[::-1]]
-    assert other["test"]

@@ -2,8 +2,8 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tolka.pipeline.outputs import Result
@@ -20,8 +20,22 @@ def resumable() -> Iterator[None]:
         raise
 
 
+def _step(step: Mapping[str, Any]) -> str:
+    from tolka.pipeline.durations import format_duration
+
+    took = f" ({format_duration(step['seconds'])})" if step["seconds"] else ""
+    scores = (
+        f"; dev chrF {pair} {chrf:.2f}"
+        + (f" ({step['gain'][pair]:+.2f})" if pair in step["gain"] else "")
+        for pair, chrf in step["dev"].items()
+    )
+    return f"{step['name']}{took}: {step['note']}{''.join(scores)}"
+
+
 def show(result: "Result") -> None:
     """The test scores, or with no test set the dev scores, beside those of copying the source."""
+    for step in result.scores.get("steps", ()):
+        print(_step(step))
     models = [result.scores, *result.scores.get("other_models", ())]
     rows = [["set", "direction", "lines", *_METRICS, "copy BLEU", "copy chrF"]]
     for model in models:

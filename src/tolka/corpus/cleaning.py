@@ -57,7 +57,7 @@ def clean(
         partial(_sample, [corpus], normalisers),
         [
             _sample(holders[code], {code: normalisers[code]})[0]
-            if holders[code] and settings.max_entropy
+            if holders[code] and (settings.max_entropy or settings.max_surprise)
             else None
             for code in languages
         ],

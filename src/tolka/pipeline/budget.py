@@ -1,14 +1,10 @@
-"""Keeping a whole run within its time: what is left, and what must be kept back from training."""
+"""What the work that has no clock will take: packaging, scoring and the report."""
 
-import logging
 import math
 import time
 from dataclasses import dataclass
 
-from tolka.pipeline.durations import format_duration
 from tolka.pipeline.planning import Plan
-
-log = logging.getLogger(__name__)
 
 # Seconds on a machine of pace 1, which is an AMD Zen 5 core with nothing else to do.
 _PROBE = 0.0125
@@ -26,7 +22,6 @@ _LOOPING_SLOWNESS, _LOOPING_STEPS = 5.0, 120
 # Packaging translates up to this many characters greedily, once in each precision.
 _CHECKED_CHARACTERS = 45_000
 
-_LEAST_TRAINING_SHARE = 0.2
 _DEV_LINES_PER_SECOND = 15
 _FEWEST_DEV_LINES = 100
 
@@ -40,35 +35,11 @@ class Scoring:
     beam: int
 
 
-@dataclass(frozen=True)
-class Budget:
-    """`seconds` is the recipe's `time`, and `started` the monotonic time from which it counts."""
-
-    seconds: float | None
-    started: float
-
-    def for_training(self, reserve: float, promised: float, models: int) -> float:
-        """An equal share, for each of `models`, of the time that nothing else needs."""
-        assert self.seconds
-        left = self.seconds - (time.monotonic() - self.started) - reserve - promised
-        return max(left, _LEAST_TRAINING_SHARE * self.seconds) / models
-
-    def warn_if_short(self, reserve: float, promised: float) -> None:
-        assert self.seconds
-        spent = time.monotonic() - self.started
-        needed = spent + promised + reserve + _LEAST_TRAINING_SHARE * self.seconds
-        if needed > 1.1 * self.seconds:
-            log.warning(
-                "This will take about %s, not %s: preparing took %s, and packaging and scoring "
-                "need about %s. Allow more time, or use smaller sets.",
-                *map(format_duration, (needed, self.seconds, spent, reserve)),
-            )
-
-    def dev_lines(self, rows: int, sets: int) -> int:
-        """How many lines of each dev set to score at the end. Test sets are always scored whole."""
-        if self.seconds is None:
-            return rows
-        return min(rows, max(_FEWEST_DEV_LINES, int(_DEV_LINES_PER_SECOND * self.seconds / sets)))
+def dev_lines(seconds: float | None, rows: int, sets: int) -> int:
+    """How many lines of each dev set to score in a run of `seconds`. Test sets are scored whole."""
+    if seconds is None:
+        return rows
+    return min(rows, max(_FEWEST_DEV_LINES, int(_DEV_LINES_PER_SECOND * seconds / sets)))
 
 
 def reserve(

@@ -12,10 +12,11 @@ from tolka.bundle.folder import Bundle
 from tolka.errors import InputError
 from tolka.pipeline.cache import Facts, digest
 from tolka.pipeline.composer import MODEL, Choices, Entry, Options, compose
+from tolka.pipeline.corpus_shapes import origins
 from tolka.pipeline.document import parse_document
 from tolka.pipeline.durations import parse_duration
 from tolka.pipeline.folders import check_output, sole_use, write_text
-from tolka.pipeline.graph import Graph, origins
+from tolka.pipeline.graph import Graph
 from tolka.pipeline.outputs import Result
 from tolka.pipeline.request import Codes, Paths, Request, as_paths, sort_files
 from tolka.pipeline.run import PathLike, check_apart, check_runnable, execute
@@ -107,7 +108,7 @@ def _check_unedited(path: Path) -> None:
 
 def _limits(space: Workspace, request: Request) -> dict[str, int]:
     """The rows to take from each corpus that is too large for the time."""
-    seconds = space.budget.seconds
+    seconds = space.graph.recipe.time
     assert seconds
     names = request.training
     sizes = {name: space.corpora.as_given(_files_of(space.graph, name)).rows for name in names}
@@ -132,7 +133,7 @@ def _files_of(graph: Graph, name: str) -> str:
 
 
 def _choose(space: Workspace, request: Request) -> Choices:
-    seconds, corpora = space.budget.seconds, space.corpora
+    seconds, corpora = space.graph.recipe.time, space.corpora
     assert seconds
     for name in space.graph.held_out:
         corpora.as_given(name)

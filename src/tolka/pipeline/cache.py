@@ -21,13 +21,16 @@ VERSIONS = {
     "sample": 1,
     "join": 1,
     "leaks": 1,
+    "match": 1,
+    "shards": 1,
+    "synthetic": 1,
     "vocabulary": 1,
-    "train": 1,
+    "train": 2,
     "package": 1,
     "ensemble": 1,
     "translate": 1,
     "score": 1,
-    "report": 2,
+    "report": 3,
 }
 
 Facts = dict[str, Any]

@@ -5,28 +5,23 @@ from collections.abc import Iterator
 
 from tolka.bundle.folder import name_directions
 from tolka.errors import InputError
+from tolka.pipeline.corpus_shapes import Read, Sample, Split, Translated
 from tolka.pipeline.document import Place
 from tolka.pipeline.graph import Graph
 from tolka.pipeline.lineage import Lineage
+from tolka.pipeline.model_shapes import BestOf, Ensemble, Trained
 from tolka.pipeline.planning import check_overrides
-from tolka.pipeline.recipe import BestOf, Ensemble, Inherited, Read, Trained
+from tolka.pipeline.references import references
+from tolka.pipeline.routes import Direction, Route
+from tolka.pipeline.sides import translated_sides
+from tolka.pipeline.timetable import claims
 
 
 def model_folders(graph: Graph) -> Iterator[tuple[Place, str]]:
     """The models that the recipe takes from outside, each with the place that names it."""
-    named: list[tuple[Place, Ensemble]] = [(["output"], graph.recipe.output)]
-    for name, entry in graph.recipe.vocabularies.items():
-        if isinstance(entry, Inherited):
-            named.append((["vocabularies", name, "inherit"], (entry.inherit,)))
-    for name, model in graph.models.items():
-        if isinstance(model, BestOf):
-            named += [(["models", name, "best_of"], candidate) for candidate in model.best_of]
-        elif isinstance(model, tuple):
-            named.append((["models", name], model))
-        elif model.start_from:
-            named.append((["models", name, "start_from"], (model.start_from,)))
-    for place, references in named:
-        yield from ((place, name) for name in references if name not in graph.models)
+    for _, (section, name, place) in references(graph.recipe):
+        if section == "models" and name not in graph.models:
+            yield place, name
 
 
 def missing(graph: Graph) -> list[tuple[Place, str]]:
@@ -44,9 +39,22 @@ def missing(graph: Graph) -> list[tuple[Place, str]]:
     ]
 
 
+def missing_commands(graph: Graph) -> Iterator[tuple[Place, str]]:
+    """What is wrong with each outside program that cannot be found."""
+    for name, entry in graph.translated.items():
+        if entry.command:
+            from tolka.translation.outside import check_command
+
+            try:
+                check_command(entry.command, graph.base)
+            except InputError as error:
+                yield ["corpora", name, "command"], str(error)
+
+
 def check(graph: Graph) -> None:
     """Skips only what cannot be known because a model folder is missing."""
     lineage = Lineage(graph)
+    claims(graph)
     absent = [str(graph.path(path)) for _, path in model_folders(graph)]
     absent = [path for _, path in missing(graph) if path in absent]
 
@@ -59,6 +67,12 @@ def check(graph: Graph) -> None:
                 if not str(error).startswith(tuple(absent)):
                     raise
 
+    for name, entry in graph.corpora.items():
+        with at("corpora", name):
+            _check_real(graph, name)
+            if isinstance(entry, Translated) and entry.model:
+                sides = translated_sides(entry, graph.languages)
+                _check_direction(lineage, entry.model, (sides.source, sides.target))
     for name in graph.names("models"):
         model = graph.models[name]
         with at("models", name):
@@ -76,6 +90,66 @@ def check(graph: Graph) -> None:
             _check_test(lineage, corpus)
 
 
+def _check_real(graph: Graph, name: str) -> None:
+    """Only real text may judge a model, and test text may choose nothing."""
+    entry = graph.corpora[name]
+    if isinstance(entry, Split) and graph.synthetic[name]:
+        raise InputError(
+            f"'{entry.split}' is synthetic, so a score on it would say nothing. Split real text."
+        )
+    if name in graph.held_out and graph.is_translated(name):
+        raise InputError(
+            f"'{name}' is a dev or test set, so it cannot come from a `translate`. Use real text."
+        )
+    if isinstance(entry, Sample) and entry.like in graph.recipe.test:
+        raise InputError(f"The test set '{entry.like}' may not choose rows. Change `like`.")
+
+
+def _check_direction(lineage: Lineage, references: Ensemble, direction: Direction) -> None:
+    _check_translates(lineage, references)
+    if direction not in (offered := lineage.directions(references)):
+        raise InputError(
+            f"{' with '.join(references)} translates {name_directions(offered)}, not "
+            f"{name_directions([direction])}. Give it such a task in its last phase, and without "
+            "`auxiliary`."
+        )
+
+
+def _check_condition(lineage: Lineage, name: str, route: Route) -> None:
+    graph, condition = lineage.graph, route.task.only_if
+    assert condition
+    for members in condition.model, condition.beats:
+        _check_direction(lineage, members, route.direction)
+    direction = name_directions([route.direction])
+    if not lineage.judging_sets(route):
+        raise InputError(f"To compare the two models, give one of them a `dev` set of {direction}.")
+    sure = [r for r in graph.routes[name] if r.is_like(route) and not r.task.only_if]
+    for phase in filter(route.trains_in, range(len(graph.trained[name].phases))):
+        if not any(each.trains_in(phase) for each in sure):
+            raise InputError(
+                f"If this task is dropped, nothing trains {direction} in phase {phase + 1}. "
+                "Add a task for that direction without `only_if`."
+            )
+
+
+def _is_language_model(graph: Graph, reference: str) -> bool:
+    return reference in graph.trained and graph.trained[reference].is_language_model
+
+
+def _check_prior(lineage: Lineage, name: str, prior: str) -> None:
+    graph = lineage.graph
+    if not _is_language_model(graph, prior):
+        raise InputError(f"'{prior}' is not a language model. Name a model of `predict` tasks.")
+    lineage.ancestry([name, prior])
+    known = {route.target for route in graph.routes[prior]}
+    sure = [r for r in graph.routes[name] if r.task.source and not r.task.only_if]
+    if not any(route.target in known for route in sure):
+        raise InputError(
+            f"'{prior}' predicts {' and '.join(sorted(known))}, but no task of '{name}' "
+            "translates into that. Train it on the target language."
+        )
+
+
 def _check_trained(lineage: Lineage, name: str, model: Trained) -> None:
     graph = lineage.graph
     if not (model.time or model.steps or graph.recipe.time):
@@ -85,9 +159,22 @@ def _check_trained(lineage: Lineage, name: str, model: Trained) -> None:
     if model.start_from:
         with graph.at("models", name, "start_from"):
             _check_parent(lineage, model.start_from, model.vocabulary)
-    if (parent := lineage.parent(model)) and parent not in graph.models:
-        needed = lineage.needed_labels(name)
-        lineage.bundle(parent).vocabulary.inherit(needed.languages, needed.tags)
+            if _is_language_model(graph, model.start_from) != model.is_language_model:
+                raise InputError(
+                    "A translator and a language model cannot start from each other. "
+                    "A translator learns from one through `prior`."
+                )
+    for route in graph.routes[name]:
+        if route.task.only_if:
+            with graph.at("models", name, "tasks", route.index, "only_if"):
+                _check_condition(lineage, name, route)
+    if model.prior:
+        with graph.at("models", name, "prior"):
+            _check_prior(lineage, name, model.prior.model)
+    section, root = lineage.root(name)
+    if section == "models" and root not in graph.models:
+        labels = lineage.labels((section, root))
+        lineage.bundle(root).vocabulary.inherit(labels.languages, labels.tags)
     if lineage.ancestry([name]).can_sample:
         return
     mend = (
@@ -153,10 +240,7 @@ def _check_test(lineage: Lineage, corpus: str) -> None:
             f"result translates {name_directions(sorted(set(directions)))}. "
             "Use another set, or add a task."
         )
-    choosing = [
-        n for model in graph.models.values() if isinstance(model, BestOf) for n in model.dev
-    ]
-    if corpus in choosing + [s.corpus for sets in graph.dev.values() for s in sets if s.phases]:
+    if corpus in graph.steering:
         raise InputError(
             f"'{corpus}' is a dev set too, so it would steer the model that it judges. Remove it "
             "from `test` (dev sets are scored anyway), or make it a `secondary_dev`."

@@ -1,20 +1,22 @@
 """The steps that make a recipe's corpora. Polars is imported only when one has work to do."""
 
-import dataclasses
-import hashlib
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tolka.corpus.filters.settings import Cleaning
+from tolka.corpus.filters.settings import Step as Filter
+from tolka.corpus.matching.settings import Matching
 from tolka.errors import InputError
-from tolka.pipeline.cache import Cache, Facts, Pending, Step, content_digest
+from tolka.pipeline.cache import Cache
+from tolka.pipeline.corpus_files import read_files
+from tolka.pipeline.corpus_shapes import Cleaned, Join, Matched, Read, Sample, Split, Translated
+from tolka.pipeline.fields import settings_in
 from tolka.pipeline.graph import Graph, HeldOutSet
-from tolka.pipeline.holding import held_apart
-from tolka.pipeline.recipe import Cleaned, File, Join, Read, Sample, Split
+from tolka.pipeline.holding import held_apart, is_matched
+from tolka.pipeline.stored import Stored, store
 
 if TYPE_CHECKING:
     from tolka.corpus.storage import Corpus
@@ -22,45 +24,15 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Stored:
-    """A corpus in the cache, and those that it was made from."""
-
-    step: Step
-    origins: tuple["Stored", ...]
-
-    @property
-    def rows(self) -> int:
-        return self.step.facts["rows"]
-
-    @property
-    def content(self) -> str:
-        """A key for the texts and weights alone. What learns from a corpus depends on no more."""
-        return self.step.facts["content"]
-
-    def characters(self, language: str) -> int:
-        """For a script that the corpus does not hold, those of its first side."""
-        counts = self.step.facts["characters"]
-        return counts.get(language, next(iter(counts.values())))
-
-    def open(self) -> "Corpus":
-        from tolka.corpus.storage import Corpus
-
-        return Corpus(self.step.folder)
-
-    def spread(self, languages: Sequence[str], lines: int) -> list[list[str]]:
-        """For each language, the texts of at most `lines` rows that are evenly spread."""
-        rows = self.open().scan().select(languages).collect()
-        if lines < self.rows:
-            rows = rows[[index * self.rows // lines for index in range(lines)]]
-        return [column.to_list() for column in rows]
-
-
 class Corpora:
     """A corpus is used as given to score, and without held-out sentences to train or to steer."""
 
+    synthesise: Callable[[str], Stored]
+    """Makes a translated corpus. `Models` sets it, since models and corpora need each other."""
+
     def __init__(self, graph: Graph, steps: Cache, downloads: Path) -> None:
         self.graph, self.steps, self.downloads = graph, steps, downloads
+        self._store = partial(store, steps)
         self._made = cache(self._make)
         self.for_training = cache(self._without_leaks)
         self._for_steering = cache(self._without_tests)
@@ -78,63 +50,57 @@ class Corpora:
                 case Read() if cleaned:
                     return self._clean(name, self.as_given(name), Cleaning())
                 case Read():
-                    return self._read(entry)
+                    return read_files(entry, self.graph, self.steps, self.downloads)
                 case Cleaned():
-                    fields = {f.name: getattr(entry, f.name) for f in dataclasses.fields(Cleaning)}
                     source, *trusted = map(self.as_given, [entry.clean, *entry.reference])
-                    return self._clean(name, source, Cleaning(**fields), trusted)
+                    return self._clean(name, source, settings_in(entry, Cleaning), trusted)
                 case Split():
                     return self._split(name, entry)
                 case Sample():
-                    return self._sample(self._made(entry.sample, cleaned), entry)
+                    return self._sample(name, self._made(entry.sample, cleaned), entry)
                 case Join():
                     return self._join([self._made(part, cleaned) for part in entry.join])
+                case Translated() if cleaned:
+                    return self._clean_synthetic(name, entry)
+                case Translated():
+                    return self.synthesise(name)
+                case Matched():
+                    return self._match(name, entry)
 
-    def _store(
-        self, kind: str, origins: Sequence[Stored], settings: Any, make: Callable[[Path], "Corpus"]
-    ) -> Stored:
-        inputs = [[origin.step.key for origin in origins], settings]
-        step = self.steps.step(kind, inputs, lambda folder: _describe(make(folder)))
-        return Stored(step, tuple(origins))
+    def _clean_synthetic(self, name: str, entry: Translated) -> Stored:
+        """The character model learns from the real text that the translating models learnt from."""
+        graph = self.graph
+        makers = graph.needed_by(("models", model) for model in entry.model)
+        taught = (
+            r.corpus for m in graph.trained if ("models", m) in makers for r in graph.routes[m]
+        )
+        real = [
+            self.for_training(corpus)
+            for corpus in dict.fromkeys(taught)
+            if entry.to in graph.languages[corpus]
+            and not (graph.synthetic[corpus] or is_matched(graph, corpus))
+        ]
+        # Between close languages, a sentence may rightly stay as it is.
+        skip: tuple[Filter, ...] = ("untranslated",) if entry.by == "trigrams" else ()
+        return self._clean(name, self.as_given(name), Cleaning("synthetic", skip), real)
 
-    def _read(self, entry: Read) -> Stored:
-        files = [self._locate(file) for file in entry.files]
+    def _match(self, name: str, entry: Matched) -> Stored:
+        first, second = map(self.for_training, entry.match)
+        one, other = self.graph.languages[name]
+        settings = settings_in(entry, Matching)
 
-        def read(folder: Path) -> "Corpus":
-            import polars as pl
+        def make(folder: Path) -> "Corpus":
+            from tolka.corpus.matching.ngrams import match
 
-            from tolka.corpus.readers.reading import read_corpus
+            return match(first.open(), second.open(), (one, other), settings, folder)
 
-            corpus = read_corpus(files, entry.languages, folder)
-            has_text = pl.all_horizontal(pl.col(corpus.languages).str.contains(r"\S"))
-            if corpus.scan().filter(has_text).head(1).collect().is_empty():
-                raise InputError(
-                    f"{', '.join(map(str, files))}: there is no text in "
-                    f"{' and '.join(entry.languages)}. Check the files and the languages."
-                )
-            return corpus
-
-        # A file's name says what it holds, but its place does not.
-        identity = [(file.name, content_digest(file)) for file in files]
-        return self._store("read", [], [identity, entry.languages], read)
-
-    def _locate(self, file: File) -> Path:
-        if file.path and (path := self.graph.path(file.path)).exists():
-            if file.sha256 and (found := _sha256(path)) != file.sha256.lower():
-                raise InputError(
-                    f"{path} has the checksum {found}, not {file.sha256}. "
-                    "Fetch the file again, or mend `sha256`."
-                )
-            return path
-        if self.steps.dry or not (file.url and file.sha256):
-            raise Pending
-        from tolka.corpus.download import fetch
-
-        return fetch(file.url, file.sha256.lower(), self.downloads)
+        return self._store("match", [], [first.content, second.content, one, other, settings], make)
 
     def _clean(
         self, name: str, source: Stored, settings: Cleaning, trusted: Sequence[Stored] = ()
     ) -> Stored:
+        if not source.rows:
+            return source
         tables = {code: self.graph.orthography(code) for code in self.graph.languages[name]}
 
         def make(folder: Path) -> "Corpus":
@@ -143,7 +109,7 @@ class Corpora:
             corpus = clean(
                 source.open(), settings, tables, folder, reference=[each.open() for each in trusted]
             )
-            if not len(corpus):
+            if not (len(corpus) or self.graph.is_translated(name)):
                 reasons = corpus.rejected().select("reason").collect().to_series()
                 raise InputError(
                     f"Cleaning left nothing of '{name}', mostly as: {reasons.mode()[0]}. "
@@ -156,7 +122,7 @@ class Corpora:
         )
 
     def _split(self, name: str, entry: Split) -> Stored:
-        source = self._apart_from(entry.split, held_apart(self.graph, before=name))
+        source = self._apart_from(entry.split, held_apart(self.graph, name, splitting=True))
         rows = entry.rows or dev_rows(source.rows)
         if rows >= source.rows:
             raise InputError(
@@ -171,13 +137,29 @@ class Corpora:
 
         return self._store("split", [source], [rows, entry.seed], make)
 
-    def _sample(self, source: Stored, entry: Sample) -> Stored:
+    def _sample(self, name: str, source: Stored, entry: Sample) -> Stored:
+        like = self._example(name, entry.like) if entry.like else None
+
         def make(folder: Path) -> "Corpus":
+            if like:
+                from tolka.corpus.selection import closest
+
+                return closest(source.open(), like.open(), entry.rows, folder)
             from tolka.corpus.splits import sample
 
             return sample(source.open(), entry.rows, entry.seed, folder)
 
-        return self._store("sample", [source], [entry.rows, entry.seed], make)
+        choice = like.content if like else entry.seed
+        return self._store("sample", [source], [entry.rows, choice], make)
+
+    def _example(self, sample: str, like: str) -> Stored:
+        """Held-out sentences choose no rows, unless they are asked to or are among those rows."""
+        graph = self.graph
+        if like in graph.held_out:
+            return self._for_steering(like)
+        if any(sample in graph.made_of(name) for name in graph.held_out):
+            return self._made(like, True)
+        return self.for_training(like)
 
     def _join(self, parts: Sequence[Stored]) -> Stored:
         def make(folder: Path) -> "Corpus":
@@ -189,7 +171,7 @@ class Corpora:
 
     def _without_leaks(self, name: str) -> Stored:
         with self.graph.at("corpora", name):
-            return self._apart_from(name, held_apart(self.graph))
+            return self._apart_from(name, held_apart(self.graph, name))
 
     def _without_tests(self, name: str) -> Stored:
         """A dev set must not choose a model by the sentences on which that model is then judged."""
@@ -217,9 +199,11 @@ class Corpora:
             and set(self.graph.languages[other]) == languages
         ]
         if others := [self.as_given(other) for other in held_out if other not in splits]:
-            corpus = _refuse_empty(name, self._remove_leaks(name, corpus, others, "dev or test"))
+            corpus = self._refuse_empty(
+                name, self._remove_leaks(name, corpus, others, "dev or test")
+            )
         for split in splits:
-            corpus = _refuse_empty(name, self._rest(corpus, self.as_given(split)))
+            corpus = self._refuse_empty(name, self._rest(corpus, self.as_given(split)))
         return corpus
 
     def _rest(self, source: Stored, split: Stored) -> Stored:
@@ -246,34 +230,16 @@ class Corpora:
         inputs = [sorted(each.content for each in held_out), tables]
         return self._store("leaks", [source], inputs, make)
 
-
-def _refuse_empty(name: str, corpus: Stored) -> Stored:
-    if not corpus.rows:
-        raise InputError(
-            f"Every row of '{name}' is in a dev or test set, so nothing is left to train on. "
-            "Hold out other text than the training text."
-        )
-    return corpus
+    def _refuse_empty(self, name: str, corpus: Stored) -> Stored:
+        """Synthetic text may come to nothing: a model then does without it, if it can."""
+        if not (corpus.rows or self.graph.is_translated(name)):
+            raise InputError(
+                f"Every row of '{name}' is in a dev or test set, so nothing is left to train on. "
+                "Hold out other text than the training text."
+            )
+        return corpus
 
 
 def dev_rows(rows: int) -> int:
     """Enough rows for a usable chrF, and few enough that a small corpus can spare them."""
     return max(1, min(rows // 10, 50), min(rows // 20, 1000))
-
-
-def _sha256(path: Path) -> str:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, which has no checksum. Remove `sha256`.")
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _describe(corpus: "Corpus") -> Facts:
-    languages = sorted(corpus.languages)
-    content = hashlib.sha256(" ".join(languages).encode())
-    characters = dict.fromkeys(languages, 0)
-    for batch in corpus.batches():
-        content.update(batch.select(*languages, "weight").write_csv(include_header=False).encode())
-        for language in languages:
-            characters[language] += int(batch[language].str.len_chars().sum())
-    return {"rows": len(corpus), "characters": characters, "content": content.hexdigest()[:20]}

@@ -1,16 +1,19 @@
 """Checks a recipe and says what a run would do, without reading a corpus or writing a file."""
 
+import shlex
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from tolka.pipeline.cache import Pending
-from tolka.pipeline.checks import check, missing
-from tolka.pipeline.durations import format_duration
+from tolka.pipeline.checks import check, missing, missing_commands
+from tolka.pipeline.corpus_shapes import Read, Translated, origins
+from tolka.pipeline.durations import Portion, format_duration
 from tolka.pipeline.folders import check_output
-from tolka.pipeline.graph import Graph, origins
+from tolka.pipeline.graph import Graph
+from tolka.pipeline.model_shapes import BestOf, Trained
 from tolka.pipeline.models import Models
-from tolka.pipeline.recipe import BestOf, Inherited, Read, Trained
+from tolka.pipeline.recipe import Inherited
 from tolka.pipeline.run import PathLike, check_apart, inputs, open_recipe
 from tolka.pipeline.workspace import Workspace
 
@@ -39,7 +42,7 @@ def dry_run(
     if graph.recipe.test:
         lines.append(f"Test sets: {', '.join(graph.recipe.test)}")
     lines.append(f"Result: {next(iter(graph.results))}, in {folder / 'model'}")
-    if absent:
+    if absent := absent + [problem for _, problem in missing_commands(graph)]:
         lines += ["Missing:", *(f"  {path}" for path in absent)]
     return "\n".join(lines)
 
@@ -72,20 +75,32 @@ def _corpus(graph: Graph, name: str) -> str:
     entry, languages = graph.corpora[name], ", ".join(graph.languages[name])
     if isinstance(entry, Read):
         return f"{languages}; read from {', '.join(f.path or str(f.url) for f in entry.files)}"
+    if isinstance(entry, Translated):
+        by = (
+            f"the command `{shlex.join(entry.command)}`" if entry.command else "+".join(entry.model)
+        )
+        limits = [f"{entry.rows:,} rows"] if entry.rows else []
+        if entry.time or (graph.recipe.time and not entry.rows):
+            limits.append(_time(entry.time))
+        return f"{languages}; " + ", ".join([f"{entry.translate} translated by {by}", *limits])
     return f"{languages}; {type(entry).__name__.lower()} from {', '.join(origins(entry))}"
 
 
+def _time(allowance: float | Portion | None) -> str:
+    if isinstance(allowance, float):
+        return format_duration(allowance)
+    return str(allowance or "a share of the run's time")
+
+
 def _training(graph: Graph, name: str, model: Trained) -> str:
-    if model.steps:
-        length = f"{model.steps:,} steps"
-    else:
-        length = format_duration(model.time) if model.time else "a share of the run's time"
+    length = f"{model.steps:,} steps" if model.steps else _time(model.time)
     lines = [length + (f", starting from {model.start_from}" if model.start_from else "")]
+    if model.prior:
+        lines.append(f"prior: {model.prior.model}")
     for route in graph.routes[name]:
         weights = ", ".join(f"{weight:g}" for weight in route.task.weights)
-        lines.append(
-            f"task {route.index + 1}: {route.label}" + (f" [{weights}]" if weights else "")
-        )
+        line = f"task {route.index + 1}: {route.label}" + (f" [{weights}]" if weights else "")
+        lines.append(line + (f", only if {route.task.only_if}" if route.task.only_if else ""))
     lines += [
         f"{'dev' if each.phases else 'secondary dev'}: {each.label}" for each in graph.dev[name]
     ]

@@ -5,12 +5,14 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from tolka.pipeline.budget import dev_lines
 from tolka.pipeline.cache import Facts, Step
 from tolka.pipeline.graph import HeldOutSet
-from tolka.pipeline.recipe import Ensemble
+from tolka.pipeline.model_shapes import Ensemble
 from tolka.pipeline.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -46,8 +48,15 @@ class Evaluator:
         dev = [each for each in self.space.lineage.dev_sets(members) if each not in tests]
         return [Part(each, "test", self.rows(each)) for each in tests] + self.dev_parts(dev)
 
+    def yardstick(self, model: str) -> list[Part]:
+        """The result's dev sets that a trained model can be compared on, to show what it added."""
+        graph = self.space.graph
+        parts = self.final_sets(next(iter(graph.results.values()))) if graph.has_rounds else []
+        offered = graph.offered(model)
+        return [p for p in parts if p.of.corpus in graph.steering and p.of.direction in offered]
+
     def dev_parts(self, sets: Sequence[HeldOutSet]) -> list[Part]:
-        lines = self.space.budget.dev_lines
+        lines = partial(dev_lines, self.recipe.time)
         return [Part(each, "dev", lines(self.rows(each), len(sets))) for each in sets]
 
     def rows(self, each: HeldOutSet) -> int:
@@ -98,7 +107,8 @@ class Evaluator:
                 facts["notes"] = [*facts["notes"], note]
             return facts
 
-        return self.space.steps.step("score", [translated.key, part, self.recipe.tokenize], score)
+        inputs = [translated.key, each.corpus, part.role, self.recipe.tokenize]
+        return self.space.steps.step("score", inputs, score)
 
 
 def translations_of(step: Step) -> list[str]:

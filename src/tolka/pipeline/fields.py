@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, TypeVar, get_type_hints
 
 from annotated_types import Ge, Gt, Le, Lt, MinLen
 from pydantic import (
@@ -11,6 +11,7 @@ from pydantic import (
     ConfigDict,
     Discriminator,
     FiniteFloat,
+    PlainValidator,
     Tag,
     WithJsonSchema,
     WrapValidator,
@@ -20,7 +21,9 @@ from typing_extensions import TypedDict
 
 from tolka.errors import InputError
 from tolka.languages.codes import canonical
-from tolka.pipeline.durations import parse_duration
+from tolka.pipeline.durations import Portion, parse_allowance, parse_duration
+
+_Settings = TypeVar("_Settings")
 
 
 def _located(value: Any, validate: Callable[[Any], Any]) -> Any:
@@ -73,6 +76,12 @@ Duration = Annotated[
     Located,
     WithJsonSchema({"type": "string", "format": "time span"}),
 ]
+Allowance = Annotated[
+    float | Portion,
+    PlainValidator(parse_allowance),
+    Located,
+    WithJsonSchema({"type": "string", "format": "time span or share"}),
+]
 Proportion = Annotated[FiniteFloat, Ge(0), BeforeValidator(_percentage)]
 PositiveProportion = Annotated[FiniteFloat, Gt(0), BeforeValidator(_percentage)]
 Power = Annotated[float, Gt(0), Le(2)]
@@ -93,6 +102,12 @@ def one_of(shapes: dict[str, Any], otherwise: str) -> Any:
         tagged: Any = Annotated[shape, Located, Tag(f"<{key}>")]
         union = tagged if union is None else union | tagged
     return Annotated[union, Discriminator(tell)]
+
+
+def settings_in(entry: Any, settings: type[_Settings]) -> _Settings:
+    """The part of a recipe's entry that it inherits from the dataclass `settings`."""
+    names = [field.name for field in dataclasses.fields(settings)]  # type: ignore[arg-type]
+    return settings(**{name: getattr(entry, name) for name in names})
 
 
 def overrides(settings: type, without: tuple[str, ...] = (), **more: Any) -> Any:

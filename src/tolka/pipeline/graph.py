@@ -3,36 +3,22 @@
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from tolka.errors import InputError
-from tolka.languages.codes import canonical
 from tolka.languages.orthography import Orthography, orthography
-from tolka.pipeline.document import Document, Place, suggest
-from tolka.pipeline.recipe import (
-    BestOf,
-    Cleaned,
-    CorpusEntry,
-    Ensemble,
-    Join,
-    Learnt,
-    Read,
-    Split,
-    Trained,
-)
+from tolka.pipeline.corpus_shapes import CorpusEntry, Join, Split, Translated, origins
+from tolka.pipeline.document import Document
+from tolka.pipeline.model_shapes import BestOf, Ensemble, Trained
+from tolka.pipeline.references import Node, dependencies
 from tolka.pipeline.routes import Direction, Route, check_weights, expand
+from tolka.pipeline.sides import languages_of, synthetic_in
 from tolka.pipeline.validation import validate
-
-Node = tuple[str, str]
-"""A section of the recipe and a name in it."""
-
-_SINGULAR = {"corpora": "corpus", "vocabularies": "vocabulary", "models": "model"}
 
 
 @dataclass(frozen=True)
 class HeldOutSet:
-    """A dev or test corpus in one direction."""
+    """A dev or test corpus in one direction. For a language model, both languages are one."""
 
     corpus: str
     source: str
@@ -46,6 +32,8 @@ class HeldOutSet:
 
     @property
     def label(self) -> str:
+        if self.source == self.target:
+            return f"{self.corpus} {self.target}"
         return f"{self.corpus} {self.source}→{self.target}"
 
 
@@ -58,11 +46,12 @@ class Graph:
         self.models = self.recipe.models
         self.corpora: dict[str, CorpusEntry] = dict(self.recipe.corpora)
         """The recipe's corpora, and the dev sets that are split off unasked."""
-        self.needs = {node: list(self._references(*node)) for node in self._nodes()}
-        self.order = self._sort()
-        self.languages = {}
+        self.needs = dependencies(self.recipe, document, self._is_folder)
+        self.languages: dict[str, tuple[str, ...]] = {}
+        self.synthetic: dict[str, tuple[str, ...]] = {}
+        """For each corpus, the languages in which a machine wrote some of it."""
         for name in self.names("corpora"):
-            self.languages[name] = self._languages(name)
+            self._add(name, self.corpora[name])
         self.routes = {name: self._routes(name, model) for name, model in self.trained.items()}
         self.dev = {name: self._dev_sets(name, model) for name, model in self.trained.items()}
         self.results = self._results()
@@ -70,12 +59,47 @@ class Graph:
 
     def names(self, section: str) -> list[str]:
         """The names in a section, each after those that it needs."""
-        return [name for kind, name in self.order if kind == section]
+        return [name for kind, name in self.needs if kind == section]
 
     @property
     def trained(self) -> dict[str, Trained]:
         models = {name: self.models[name] for name in self.names("models")}
         return {name: model for name, model in models.items() if isinstance(model, Trained)}
+
+    @property
+    def translated(self) -> dict[str, Translated]:
+        return {name: each for name, each in self.corpora.items() if isinstance(each, Translated)}
+
+    @property
+    def has_rounds(self) -> bool:
+        """Whether a model builds on another of the recipe, or on a translation."""
+        needed = self.needed_by(
+            need for name in self.trained for need in self.needs["models", name]
+        )
+        return any(
+            name in (self.models if section == "models" else self.translated)
+            for section, name in needed
+            if section != "vocabularies"
+        )
+
+    def needed_by(self, nodes: Iterable[Node]) -> set[Node]:
+        """These entries and all that they need, however indirectly."""
+        found = set(nodes)
+        for node in reversed(self.needs):
+            if node in found:
+                found.update(self.needs[node])
+        return found
+
+    def made_of(self, corpus: str) -> list[str]:
+        """The corpus and all from which its rows come."""
+        found = [corpus]
+        for name in found:
+            found += [each for each in origins(self.corpora[name]) if each not in found]
+        return found
+
+    def is_translated(self, corpus: str) -> bool:
+        """Whether this run translates some of its rows."""
+        return any(name in self.translated for name in self.made_of(corpus))
 
     @property
     def held_out(self) -> list[str]:
@@ -86,18 +110,19 @@ class Graph:
         ]
         return list(dict.fromkeys(names))
 
+    @property
+    def steering(self) -> set[str]:
+        """The corpora by which checkpoints or models are chosen."""
+        chosen = (n for each in self.models.values() if isinstance(each, BestOf) for n in each.dev)
+        return {each.corpus for sets in self.dev.values() for each in sets if each.phases} | {
+            *chosen
+        }
+
     def path(self, written: str) -> Path:
         return self.base / (Path.home() / written[2:] if written.startswith("~/") else written)
 
     def orthography(self, language: str) -> Orthography:
         return orthography(language, self.recipe.languages)
-
-    def vocabulary_name(self, model: Trained) -> str | None:
-        """The named vocabulary that a model uses, if any."""
-        if model.vocabulary or model.start_from or len(self.recipe.vocabularies) != 1:
-            return model.vocabulary
-        [(name, entry)] = self.recipe.vocabularies.items()
-        return name if isinstance(entry, Learnt) else None
 
     def members(self, references: Iterable[str]) -> Ensemble:
         """The models that translate together, with named ensembles spelt out."""
@@ -113,7 +138,7 @@ class Graph:
             HeldOutSet(name, *direction)
             for name in dict.fromkeys(corpora)
             for direction in directions
-            if set(direction) == set(self.languages[name])
+            if set(direction) <= set(self.languages[name])
         ]
 
     def offered(self, name: str) -> list[Direction]:
@@ -132,71 +157,8 @@ class Graph:
                 raise
             raise self.document.error(place, str(error)) from error
 
-    def _nodes(self) -> list[Node]:
-        return [(section, name) for section in _SINGULAR for name in getattr(self.recipe, section)]
-
-    def _references(self, section: str, name: str) -> Iterator[Node]:
-        entry, here = getattr(self.recipe, section)[name], (section, name)
-        if isinstance(entry, tuple):
-            yield from self._find("models", entry, here)
-        elif isinstance(entry, BestOf):
-            for index, candidate in enumerate(entry.best_of):
-                yield from self._find("models", candidate, (*here, "best_of", index))
-        elif isinstance(entry, Trained):
-            for key, parts, field in (
-                ("tasks", entry.tasks, "corpus"),
-                ("phases", entry.phases, "dev"),
-            ):
-                for index, part in enumerate(parts):
-                    yield from self._find(
-                        "corpora", getattr(part, field), (*here, key, index, field)
-                    )
-        for target, keys in _REFERRING_KEYS.items():
-            for key in keys:
-                names = getattr(entry, key, None) or ()
-                yield from self._find(
-                    target, [names] if isinstance(names, str) else names, (*here, key)
-                )
-
-    def _find(self, section: str, names: Iterable[str], place: Place) -> list[Node]:
-        known = getattr(self.recipe, section)
-        for index, name in enumerate(names):
-            is_folder = section == "models" and (
-                Path(name).name != name or self.path(name).is_dir()
-            )
-            if name not in known and not is_folder:
-                message = f"There is no {_SINGULAR[section]} '{name}'. {suggest(name, known)}"
-                raise self.document.error((*place, index), message)
-        return [(section, name) for name in names if name in known]
-
-    def _sort(self) -> list[Node]:
-        self._find("corpora", self.recipe.test, ["test"])
-        self._find("models", self.recipe.output, ["output"])
-        try:
-            return list(TopologicalSorter(self.needs).static_order())
-        except CycleError as error:
-            cycle = error.args[1][::-1]
-            path = " needs ".join(f"'{name}'" for _, name in cycle)
-            message = f"The recipe has a cycle: {path}. Remove one of these references."
-            raise self.document.error(cycle[0], message) from None
-
-    def _languages(self, name: str) -> tuple[str, ...]:
-        entry = self.corpora[name]
-        if isinstance(entry, Read):
-            codes = tuple(map(canonical, entry.languages))
-            if len(set(codes)) < len(codes):
-                message = f"{' and '.join(entry.languages)} are one language. Name two, or one."
-                raise self.document.error(("corpora", name, "languages"), message)
-            return codes
-        first, *others = origins(entry)
-        for other in others:
-            if set(self.languages[other]) != set(self.languages[first]):
-                raise self.document.error(
-                    ("corpora", name, "join"),
-                    f"'{first}' and '{other}' are in different languages, so they cannot be "
-                    "joined. List both as a task's `corpus` instead.",
-                )
-        return self.languages[first]
+    def _is_folder(self, name: str) -> bool:
+        return Path(name).name != name or self.path(name).is_dir()
 
     def _routes(self, name: str, model: Trained) -> list[Route]:
         routes: list[Route] = []
@@ -217,8 +179,9 @@ class Graph:
         return [route for route in self.routes[name] if route.task.kind == "translate"]
 
     def _dev_sets(self, name: str, model: Trained) -> list[HeldOutSet]:
-        routes, offered = self._translating(name), self.offered(name)
+        routes = self.routes[name] if model.is_language_model else self._translating(name)
         practised = list(dict.fromkeys(route.direction for route in routes))
+        offered = practised if model.is_language_model else self.offered(name)
 
         def sets_of(corpora: Iterable[str], *key: str | int) -> Iterator[HeldOutSet]:
             for corpus in corpora:
@@ -226,12 +189,14 @@ class Graph:
                 if not found:
                     raise self.document.error(
                         ("models", name, *key),
-                        f"The model has no task that translates between the languages of "
-                        f"'{corpus}' ({', '.join(self.languages[corpus])}). Use another set.",
+                        f"The model has no task that translates between, or predicts, the "
+                        f"languages of '{corpus}' ({', '.join(self.languages[corpus])}). "
+                        "Use another set.",
                     )
                 yield from found
 
-        dev = [*model.dev, *self._split_off(name, model.phases[-1].dev or model.dev)]
+        main = [route for route in routes if route.direction in offered]
+        dev = [*model.dev, *self._split_off(main, model.phases[-1].dev or model.dev)]
         steers: dict[HeldOutSet, list[int]] = {each: [] for each in sets_of(dev, "dev")}
         steers |= {each: [] for each in sets_of(model.secondary_dev, "secondary_dev")}
         for number, phase in enumerate(model.phases):
@@ -243,44 +208,32 @@ class Graph:
                     phases.append(number)
         return [HeldOutSet(s.corpus, *s.direction, tuple(phases)) for s, phases in steers.items()]
 
-    def _split_off(self, name: str, dev: Sequence[str]) -> Iterator[str]:
-        """A dev set for each offered pair that has none. Tagged text is a last resort."""
-        routes = [r for r in self._translating(name) if r.direction in self.offered(name)]
+    def _split_off(self, routes: Sequence[Route], dev: Sequence[str]) -> Iterator[str]:
+        """A dev set for each pair that has none, of real text. Tagged text is a last resort."""
+        routes = [r for r in routes if not (self.synthetic[r.corpus] or r.task.only_if)]
         real = [route for route in routes if not route.task.tag] or ([] if dev else routes)
-        covered = {frozenset(self.languages[corpus]) for corpus in dev}
         for pair in dict.fromkeys(frozenset(route.direction) for route in real):
-            if pair not in covered:
+            if not any(pair <= set(self.languages[corpus]) for corpus in dev):
                 parts = tuple(dict.fromkeys(r.corpus for r in real if set(r.direction) == pair))
-                whole = (
-                    parts[0] if len(parts) == 1 else self._add("+".join(parts), Join(join=parts))
-                )
+                # A language model may read one language from corpora that cannot be joined.
+                shared = set(self.languages[parts[0]])
+                parts = tuple(part for part in parts if set(self.languages[part]) == shared)
+                whole = self._add("+".join(parts), Join(join=parts)) if parts[1:] else parts[0]
                 yield self._add(f"{whole}-dev", Split(split=whole))
 
     def _add(self, name: str, entry: CorpusEntry) -> str:
         while self.corpora.setdefault(name, entry) != entry:
             name += "_"
-        self.languages[name] = self._languages(name)
+        with self.at("corpora", name):
+            self.languages[name] = languages_of(entry, self.languages)
+        self.synthetic[name] = synthetic_in(entry, self.languages, self.synthetic)
         return name
 
     def _results(self) -> dict[str, Ensemble]:
         used = {name for needs in self.needs.values() for kind, name in needs if kind == "models"}
         ends = [name for name in self.models if name not in used]
-        output = self.recipe.output or (ends[-1],)
+        if not (output := self.recipe.output or ends[-1:]):
+            message = "Every model is used by something else. Name the result as the `output`."
+            raise self.document.error(["models"], message)
         others = {name: self.members([name]) for name in ends if name not in output}
         return {"+".join(Path(name).name for name in output): self.members(output)} | others
-
-
-_REFERRING_KEYS = {
-    "corpora": ("clean", "reference", "split", "sample", "join", "corpora", "dev", "secondary_dev"),
-    "vocabularies": ("vocabulary",),
-    "models": ("start_from", "inherit"),
-}
-
-
-def origins(entry: CorpusEntry) -> tuple[str, ...]:
-    """The corpora that this one is made from."""
-    if isinstance(entry, Read | Join):
-        return entry.join if isinstance(entry, Join) else ()
-    if isinstance(entry, Cleaned):
-        return (entry.clean,)
-    return (entry.split if isinstance(entry, Split) else entry.sample,)

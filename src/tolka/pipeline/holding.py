@@ -1,14 +1,25 @@
 """Which held-out corpora must be kept out of training, and out of each other."""
 
-from tolka.pipeline.graph import Graph, origins
-from tolka.pipeline.recipe import Split
+from tolka.pipeline.corpus_shapes import Matched, Split, origins
+from tolka.pipeline.graph import Graph
 
 
-def held_apart(graph: Graph, before: str | None = None) -> list[str]:
-    """The corpora whose sentences nothing may learn from, or those that a split must avoid.
+def held_apart(graph: Graph, corpus: str, splitting: bool = False) -> list[str]:
+    """The corpora whose sentences must leave this one, or, `splitting`, that this split avoids.
 
-    Splits take their rows in turn, so that two from one corpus share none: a split before one made
-    from it, and otherwise test sets first, so that a new dev set does not change them.
+    A set of matched n-grams holds no sentences, and concerns only other matched n-grams.
+    """
+    names = _held_apart(graph, corpus if splitting else None)
+    return [name for name in names if is_matched(graph, corpus) or not is_matched(graph, name)]
+
+
+def is_matched(graph: Graph, corpus: str) -> bool:
+    return any(isinstance(graph.corpora[name], Matched) for name in graph.made_of(corpus))
+
+
+def _held_apart(graph: Graph, before: str | None) -> list[str]:
+    """Splits take their rows in turn, so that two from one corpus share none: a split before one
+    made from it, and otherwise test sets first, so that a new dev set does not change them.
     """
     names = [] if graph.recipe.keep_held_out else graph.held_out
     tested = {split for name in graph.recipe.test for split in _splits(graph, name)}

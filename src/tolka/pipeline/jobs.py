@@ -1,11 +1,12 @@
 """Loads a model's corpora as the plain arrays of text that the trainer takes."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from tolka.languages.normalise import Normaliser
 from tolka.languages.transliteration import transliterate
 from tolka.pipeline.graph import HeldOutSet
-from tolka.pipeline.routes import Route, mix
+from tolka.pipeline.routes import Route
 from tolka.pipeline.workspace import Workspace
 from tolka.tasks.noise import Noise
 from tolka.tasks.schedule import Schedule
@@ -16,8 +17,8 @@ from tolka.training.validation import DevSet
 _MOST_DEV_LINES = 5000
 
 
-def load_schedule(space: Workspace, name: str) -> Schedule:
-    model, routes = space.graph.trained[name], space.graph.routes[name]
+def load_schedule(space: Workspace, name: str, routes: Sequence[Route]) -> Schedule:
+    model = space.graph.trained[name]
 
     @cache
     def texts(corpus: str, language: str) -> list[str]:
@@ -47,7 +48,7 @@ def load_schedule(space: Workspace, name: str) -> Schedule:
 
     tasks = [task(route) for route in routes]
     shares = [phase.share for phase in model.phases]
-    return Schedule(tasks, shares, mix(model, routes, [len(task) for task in tasks]))
+    return Schedule(tasks, shares, space.mix(name, routes))
 
 
 def load_dev(space: Workspace, name: str) -> list[DevSet]:

@@ -7,8 +7,10 @@ from functools import cache
 from tolka.bundle.folder import Bundle
 from tolka.errors import InputError
 from tolka.pipeline.graph import Graph, HeldOutSet
-from tolka.pipeline.recipe import BestOf, Inherited, Learnt, Trained
-from tolka.pipeline.routes import Direction
+from tolka.pipeline.model_shapes import USUAL_TAG, BestOf, Trained
+from tolka.pipeline.recipe import Inherited
+from tolka.pipeline.references import Node, named_vocabulary
+from tolka.pipeline.routes import Direction, Route
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,7 @@ class Ancestry:
     """Two models share a vocabulary if they have the same `root` and the same `labels`."""
 
     root: str
-    labels: tuple[Labels, ...]
-    """The root's labels, then those after each model that inherited it and added some."""
+    labels: Labels
     can_sample: bool
 
 
@@ -44,27 +45,42 @@ class Lineage:
         entry = self.graph.recipe.vocabularies.get(model.vocabulary or "")
         return model.start_from or (entry.inherit if isinstance(entry, Inherited) else None)
 
-    def needed_labels(self, name: str) -> Labels:
-        routes = self.graph.routes[name]
-        return Labels(
-            frozenset(language for route in routes for language in route.direction),
-            frozenset(route.task.tag for route in routes if route.task.tag),
-        )
+    def root(self, reference: str) -> Node:
+        """The vocabulary that a model goes back to, or the model or folder that first had it."""
+        model = self.graph.models.get(reference)
+        if model is None:
+            return "models", reference
+        if not isinstance(model, Trained):
+            # The checks make sure that the members or candidates share theirs.
+            return self.root(model.best_of[0][0] if isinstance(model, BestOf) else model[0])
+        if parent := self.parent(model):
+            return self.root(parent)
+        named = named_vocabulary(self.graph.recipe, model)
+        return ("vocabularies", named) if named else ("models", reference)
 
-    def reserved_labels(self, vocabulary: str, entry: Learnt) -> Labels:
-        held = (code for corpus in entry.corpora for code in self.graph.languages[corpus])
-        labels = Labels(frozenset(held), frozenset())
-        for name, model in self.graph.trained.items():
-            if self.graph.vocabulary_name(model) == vocabulary:
-                labels |= self.needed_labels(name)
-        return labels
+    def labels(self, root: Node) -> Labels:
+        """Those of all the root's models, so that any of them can stand in for another."""
+        graph, (section, name) = self.graph, root
+        routes = [
+            r for each in graph.trained if self.root(each) == root for r in graph.routes[each]
+        ]
+        languages = {language for route in routes for language in route.direction}
+        tags = {route.task.tag for route in routes if route.task.tag}
+        if section == "vocabularies":
+            entry = graph.recipe.vocabularies[name]
+            assert not isinstance(entry, Inherited)
+            languages.update(code for corpus in entry.corpora for code in graph.languages[corpus])
+        if section == "vocabularies" or name in graph.models:
+            # Or adding back-translation to a recipe would train its first models again.
+            tags.add(USUAL_TAG)
+        return Labels(frozenset(languages), frozenset(tags))
 
     def named_ancestry(self, vocabulary: str) -> Ancestry:
         entry = self.graph.recipe.vocabularies[vocabulary]
         if isinstance(entry, Inherited):
             return self.ancestry([entry.inherit])
-        labels = self.reserved_labels(vocabulary, entry)
-        return Ancestry(f"vocabulary {vocabulary}", (labels,), entry.can_sample)
+        labels = self.labels(("vocabularies", vocabulary))
+        return Ancestry(f"vocabulary {vocabulary}", labels, entry.can_sample)
 
     def ancestry(self, references: Iterable[str]) -> Ancestry:
         """The vocabulary that these models must share."""
@@ -85,15 +101,14 @@ class Lineage:
         if not isinstance(model, Trained):
             stored = self.bundle(reference).vocabulary
             labels = Labels(frozenset(stored.languages), frozenset(stored.tags))
-            return Ancestry(f"stored {stored.fingerprint}", (labels,), stored.can_sample)
-        needed = self.needed_labels(reference)
+            return Ancestry(f"stored {stored.fingerprint}", labels, stored.can_sample)
         if parent := self.parent(model):
             old = self.ancestry([parent])
-            grown = dict.fromkeys([*old.labels, old.labels[-1] | needed])
-            return replace(old, labels=tuple(grown))
-        if named := self.graph.vocabulary_name(model):
-            return self.named_ancestry(named)
-        return Ancestry(f"model {reference}", (needed,), can_sample=True)
+            return replace(old, labels=old.labels | self.labels(self.root(parent)))
+        section, name = root = self.root(reference)
+        if section == "vocabularies":
+            return self.named_ancestry(name)
+        return Ancestry(f"model {name}", self.labels(root), can_sample=True)
 
     def directions(self, references: Iterable[str]) -> list[Direction]:
         """The directions that all of these models offer."""
@@ -122,9 +137,16 @@ class Lineage:
     def choosing_sets(self, name: str, model: BestOf) -> list[HeldOutSet]:
         """The sets by which `best_of` chooses. Secondary dev sets steer nothing, so not those."""
         sets = [replace(each, phases=(0,)) for each in self.dev_sets([name])]
-        trained = self.graph.dev.values()
-        steering = {each.corpus for dev in trained for each in dev if each.phases}
-        return sets if model.dev else [each for each in sets if each.corpus in steering]
+        return sets if model.dev else [each for each in sets if each.corpus in self.graph.steering]
+
+    def judging_sets(self, route: Route) -> list[HeldOutSet]:
+        """The sets by which a route's `only_if` is decided: those that steered its two models."""
+        condition = route.task.only_if
+        assert condition
+        members = self.graph.members([*condition.model, *condition.beats])
+        corpora = [corpus for member in members for corpus in self._dev_corpora(member)]
+        sets = self.graph.sets((c for c in corpora if c in self.graph.steering), [route.direction])
+        return [replace(each, phases=(0,)) for each in sets]
 
     def test_sets(self, references: Iterable[str]) -> list[HeldOutSet]:
         return self.graph.sets(self.graph.recipe.test, self.directions(references))

@@ -1,66 +1,42 @@
-"""The steps that train, package, join and choose models."""
+"""A run's models: training, packaging, joining and choosing them, and the data that they make."""
 
 import logging
-import shlex
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
+from tolka.errors import InputError
 from tolka.languages.normalise import Normaliser
-from tolka.models.architecture import Architecture
 from tolka.pipeline.budget import Scoring, measure_pace, reserve
-from tolka.pipeline.cache import Facts, Step, content_digest
-from tolka.pipeline.evaluation import Evaluator, Packaged
-from tolka.pipeline.planning import Plan, plan_model
-from tolka.pipeline.recipe import BestOf, Ensemble, Trained
-from tolka.pipeline.routes import mix
+from tolka.pipeline.cache import Facts, content_digest
+from tolka.pipeline.evaluation import Evaluator, Packaged, Part
+from tolka.pipeline.graph import HeldOutSet
+from tolka.pipeline.model_shapes import BestOf, Ensemble
+from tolka.pipeline.planning import Plan
+from tolka.pipeline.routes import Route
+from tolka.pipeline.synthesis import Synthesis
+from tolka.pipeline.trainings import Trainings
 from tolka.pipeline.vocabularies import Vocabularies
 from tolka.pipeline.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-WEIGHTS, HISTORY, EVENTS = "weights.safetensors", "history.json", "events"
-
-
-@dataclass(frozen=True)
-class Weights:
-    """Trained weights, in the cache or in a model folder."""
-
-    path: Path
-    content: str
-    architecture: Architecture
-
-
-@dataclass(frozen=True)
-class Finished:
-    """A training that has ended."""
-
-    plan: Plan
-    step: Step
-
-    @property
-    def weights(self) -> Weights:
-        return Weights(
-            self.step.folder / WEIGHTS, self.step.facts["content"], self.plan.architecture
-        )
-
 
 class Models:
+    """Each thing is made when it is first asked for, after all that it asks for in turn."""
+
     def __init__(self, space: Workspace) -> None:
         self.space, self.graph = space, space.graph
-        self.vocabularies = Vocabularies(space)
-        self.evaluator = Evaluator(space)
+        self.routes = cache(self._kept_routes)
         self.chosen = cache(self._choose)
-        self._finished: dict[str, Finished] = {}
-
-    def trained(self, name: str) -> Finished:
-        if name not in self._finished:
-            with self.graph.at("models", name):
-                self._finished[name] = self._train(name, self.graph.trained[name])
-        return self._finished[name]
+        self.vocabularies = Vocabularies(space, self.routes)
+        self.evaluator = Evaluator(space)
+        self.trainings, self.synthesis = Trainings(self), Synthesis(self)
+        self.trained = self.trainings.of
+        space.corpora.synthesise = self.synthesis.corpus
+        self._packages: dict[str, Packaged] = {}
+        self._scored: set[tuple[Ensemble, Part]] = set()
 
     def singles(self, references: Iterable[str]) -> Ensemble:
         """Trained models and folders only: each `best_of` gives way to its choice."""
@@ -71,7 +47,11 @@ class Models:
         return tuple(found)
 
     def packaged(self, references: Iterable[str]) -> Packaged:
-        members = [self._package(name) for name in self.singles(references)]
+        names = self.singles(references)
+        self._packages |= {
+            name: self._package(name) for name in names if name not in self._packages
+        }
+        members = [self._packages[name] for name in names]
         if len(members) == 1:
             return members[0]
 
@@ -84,136 +64,89 @@ class Models:
         step = self.space.steps.step("ensemble", [member.key for member in members], make)
         return Packaged(step.folder, step.key)
 
-    def describe(self, name: str, plan: Plan) -> dict[str, str]:
-        """The plan as the user reads it."""
-        model, routes = self.graph.trained[name], self.graph.routes[name]
-        rows = [self.space.corpora.for_training(route.corpus).rows for route in routes]
-        weights = mix(model, routes, rows)
-        facts = {}
-        for index, route in enumerate(routes):
-            shares = ", then ".join(f"{phase[index] / sum(phase):.0%}" for phase in weights)
-            facts[f"Task {index + 1}"] = f"{route.label}: {rows[index]:,} rows, {shares}"
-        if model.sampling:
-            facts["Subword sampling"] = f"probabilities to the power {model.sampling:g}"
-        if model.start_from:
-            facts["Starts from"] = Path(model.start_from).name
-        return facts | plan.describe(len(self.vocabularies.of(name)))
+    def dropped(self, name: str) -> list[Route]:
+        return [route for route in self.graph.routes[name] if route not in self.routes(name)]
 
-    def _weights(self, reference: str) -> Weights:
-        [name] = self.singles([reference])
-        if name in self.graph.models:
-            return self.trained(name).weights
-        bundle = self.space.lineage.bundle(name)
-        architecture = Architecture(**bundle.architecture)
-        return Weights(bundle.weights, content_digest(bundle.weights), architecture)
+    def chrf(self, references: Ensemble, part: Part) -> float:
+        self._scored.add((self.graph.members(references), part))
+        return self.evaluator.chrf(self.packaged(references), part)
 
-    def _train(self, name: str, model: Trained) -> Finished:
-        parent = self._weights(model.start_from) if model.start_from else None
-        question = self._question(name, model, parent)
-        decision = self.space.lock.decide(question, lambda: self._plan(name, model, parent))
-        plan, was_cached = Plan.from_dict(decision), True
+    def reserve(self, name: str | None = None, plan: Plan | None = None) -> float:
+        """The seconds of packaging and scoring still due, if all models are like `name`.
 
-        def make(folder: Path) -> Facts:
-            nonlocal was_cached
-            was_cached = False
-            facts = self.describe(name, plan).items()
-            log.info("Plan for %s:%s", name, "".join(f"\n  {k}: {text}" for k, text in facts))
-            log.info("To watch it: tensorboard --logdir %s", shlex.quote(str(folder / EVENTS)))
-            return self._run_job(name, plan, parent, decision.get("pace"), folder)
-
-        inputs = [question, plan.architecture, plan.training]
-        step = self.space.steps.step("train", inputs, make, resumes=True)
-        self.space.lock.amend(question, {"pace": step.facts["pace"]})
-        if was_cached and not self.space.steps.dry:
-            log.info("'%s' is trained already, on the same data with the same settings.", name)
-        return Finished(plan, step)
-
-    def _question(self, name: str, model: Trained, parent: Weights | None) -> Any:
-        """All that a training depends on. The device is not in it, so that a run can move."""
-        corpora, routes = self.space.corpora, self.graph.routes[name]
-        return {
-            "tasks": [
-                [r.label, corpora.for_training(r.corpus).content, replace(r.task, corpus=())]
-                for r in routes
-            ],
-            "dev": [
-                [each, corpora.held_out(each).content, self.graph.orthography(each.source)]
-                for each in self.graph.dev[name]
-            ],
-            "settings": replace(model, tasks=(), vocabulary=None, start_from=None),
-            "vocabulary": self.vocabularies.of(name).fingerprint,
-            "parent": parent and parent.content,
-            "precision": self.graph.recipe.precision,
-            "budget": self.space.budget.seconds if _shares_budget(model) else None,
-        }
-
-    def _plan(self, name: str, model: Trained, parent: Weights | None) -> Facts:
-        device, workload = self.space.device(), self.space.workload(name)
-        size, inherited = len(self.vocabularies.of(name)), parent.architecture if parent else None
-        plan = plan_model(model, workload, size, device, self._seconds(name, None), inherited)
-        if _shares_budget(model):
-            # What must be kept back depends on the model's size, and that on the time it gets.
-            plan = plan_model(model, workload, size, device, self._seconds(name, plan), inherited)
-            self.space.budget.warn_if_short(self._reserve(name, plan), self._promised())
-        return {"about": f"the training of {name}", **asdict(plan)}
-
-    def _seconds(self, name: str, plan: Plan | None) -> float | None:
-        """The time that this model may train, from now."""
-        model = self.graph.trained[name]
-        if not _shares_budget(model):
-            return model.time
-        sharing = sum(map(_shares_budget, self._waiting()))
-        kept_back = self._reserve(name, plan) if plan else 0.0
-        return round(self.space.budget.for_training(kept_back, self._promised(), sharing), 1)
-
-    def _waiting(self) -> list[Trained]:
-        return [model for name, model in self.graph.trained.items() if name not in self._finished]
-
-    def _promised(self) -> float:
-        return sum(model.time or 0.0 for model in self._waiting())
+        By default they are like the one that was trained last.
+        """
+        if not (name and plan):
+            if not self.trainings.finished:
+                return 0.0
+            name, finished = next(reversed(self.trainings.finished.items()))
+            plan = finished.plan
+        due = set(self._scorings()) - self._scored
+        makers = [self.graph.members(entry.model) for entry in self.graph.translated.values()]
+        used = {each for members in (*makers, *(members for members, _ in due)) for each in members}
+        packages = len(used & self.graph.trained.keys() - self._packages.keys())
+        beam = self.graph.recipe.decoding.beam
+        scorings = [Scoring(self.evaluator.characters(part), len(of), beam) for of, part in due]
+        return reserve(plan, len(self.vocabularies.of(name)), packages, scorings, self._pace)
 
     @cached_property
     def _pace(self) -> float:
         return measure_pace(self.graph.recipe.tokenize)
 
-    def _reserve(self, name: str, plan: Plan) -> float:
-        lineage, beam = self.space.lineage, self.graph.recipe.decoding.beam
-        work = [
-            (members, self.evaluator.final_sets(members)) for members in self.graph.results.values()
+    def _scorings(self) -> Iterator[tuple[Ensemble, Part]]:
+        graph, lineage, evaluator = self.graph, self.space.lineage, self.evaluator
+        for members in graph.results.values():
+            yield from ((members, part) for part in evaluator.final_sets(members))
+        for name in graph.trained:
+            yield from (((name,), part) for part in evaluator.yardstick(name))
+        compared: list[tuple[Sequence[Ensemble], list[HeldOutSet]]] = [
+            (model.best_of, lineage.choosing_sets(name, model))
+            for name, model in graph.models.items()
+            if isinstance(model, BestOf)
         ]
-        for choice, model in self.graph.models.items():
-            if isinstance(model, BestOf):
-                sets = self.evaluator.dev_parts(lineage.choosing_sets(choice, model))
-                work += [(self.graph.members(candidate), sets) for candidate in model.best_of]
-        packages = {member for members, _ in work for member in members} & set(self.graph.trained)
-        scorings = [
-            Scoring(sum(map(self.evaluator.characters, sets)), len(members), beam)
-            for members, sets in work
+        compared += [
+            ((condition.model, condition.beats), lineage.judging_sets(route))
+            for routes in graph.routes.values()
+            for route in routes
+            if (condition := route.task.only_if)
         ]
-        return reserve(plan, len(self.vocabularies.of(name)), len(packages), scorings, self._pace)
+        for candidates, sets in compared:
+            for part in evaluator.dev_parts(sets):
+                yield from ((graph.members(candidate), part) for candidate in candidates)
 
-    def _run_job(
-        self, name: str, plan: Plan, parent: Weights | None, pace: Any, folder: Path
-    ) -> Facts:
-        from tolka.pipeline.jobs import load_dev, load_schedule
-        from tolka.training.loop import Job, train
+    def _mean_chrf(self, references: Ensemble, sets: Sequence[HeldOutSet]) -> float:
+        return fmean(self.chrf(references, part) for part in self.evaluator.dev_parts(sets))
 
-        device = self.space.device()
-        if device.name == plan.device.name:
-            # A close race between the precisions must not go the other way in a resumed run.
-            device = replace(device, precision=plan.device.precision)
-        job = Job(
-            self.vocabularies.of(name),
-            plan.architecture,
-            plan.training,
-            load_schedule(self.space, name),
-            load_dev(self.space, name),
-            device,
-            self.graph.trained[name].seed,
-            parent.path if parent else None,
-        )
-        outcome = train(job, folder, self._seconds(name, plan), pace)
-        return {"content": content_digest(folder / WEIGHTS), "pace": outcome.pace}
+    def _kept_routes(self, name: str) -> list[Route]:
+        """Those that a model trains on: not if their `only_if` fails, or no row of them is left."""
+        corpora, routes = self.space.corpora, self.graph.routes[name]
+        wanted = [route for route in routes if self._helps(name, route)]
+        kept = [route for route in wanted if corpora.for_training(route.corpus).rows]
+        for route in (route for route in wanted if route not in kept):
+            alike = [each for each in kept if each.is_like(route)]
+            phases = filter(route.trains_in, range(len(self.graph.trained[name].phases)))
+            if not all(any(each.trains_in(phase) for each in alike) for phase in phases):
+                raise InputError(
+                    f"No row of '{route.corpus}' passed the filters, so there is nothing to learn "
+                    "from. Train the model that translates it for longer, or add real text."
+                )
+            log.warning(
+                "No row of '%s' passed the filters, so %s does without.", route.corpus, name
+            )
+        return kept
+
+    def _helps(self, name: str, route: Route) -> bool:
+        if not (condition := route.task.only_if):
+            return True
+        sets = self.space.lineage.judging_sets(route)
+        gain = self._mean_chrf(condition.model, sets) - self._mean_chrf(condition.beats, sets)
+        if not self.space.steps.dry:
+            verb = "keeps" if gain > condition.by else "leaves out"
+            trial, base = map("+".join, (condition.model, condition.beats))
+            log.info(
+                "%s %s %s: %s has %+.1f dev chrF on %s.", name, verb, route.label, trial, gain, base
+            )
+        return gain > condition.by
 
     def _package(self, name: str) -> Packaged:
         if name not in self.graph.models:
@@ -246,17 +179,10 @@ class Models:
     def _choose(self, name: str) -> Ensemble:
         model = self.graph.models[name]
         assert isinstance(model, BestOf)
-        parts = self.evaluator.dev_parts(self.space.lineage.choosing_sets(name, model))
-        scores = {
-            candidate: fmean(self.evaluator.chrf(self.packaged(candidate), part) for part in parts)
-            for candidate in model.best_of
-        }
+        sets = self.space.lineage.choosing_sets(name, model)
+        scores = {candidate: self._mean_chrf(candidate, sets) for candidate in model.best_of}
         best = max(scores, key=scores.__getitem__)
         if not self.space.steps.dry:
             listed = ", ".join(f"{'+'.join(each)} {score:.1f}" for each, score in scores.items())
             log.info("'%s' is %s. Dev chrF: %s.", name, "+".join(best), listed)
         return best
-
-
-def _shares_budget(model: Trained) -> bool:
-    return not (model.time or model.steps)

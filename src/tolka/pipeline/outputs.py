@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 from tolka import __version__
 from tolka.bundle.folder import Bundle
 from tolka.pipeline.cache import Facts, Step
-from tolka.pipeline.corpora import Stored
 from tolka.pipeline.evaluation import Packaged, Part, translations_of
 from tolka.pipeline.folders import copy_folder, write_text
-from tolka.pipeline.models import EVENTS, HISTORY, Models
-from tolka.pipeline.recipe import Ensemble
+from tolka.pipeline.ledger import ledger
+from tolka.pipeline.model_shapes import Ensemble
+from tolka.pipeline.models import Models
+from tolka.pipeline.stored import Stored
+from tolka.pipeline.trainings import EVENTS, HISTORY
 
 if TYPE_CHECKING:
     from tolka.reports.run import ModelReport
@@ -77,8 +79,10 @@ def _score(models: Models, name: str, members: Ensemble) -> _Scored:
 
 def _report_step(models: Models, results: Sequence[_Scored]) -> Step:
     graph, space = models.graph, models.space
-    used = dict.fromkeys(route.corpus for routes in graph.routes.values() for route in routes)
+    used = [route.corpus for name in graph.trained for route in models.routes(name)]
+    used += [graph.translated[name].translate for name in models.synthesis.made]
     corpora = {name: space.corpora.for_training(name) for name in used}
+    steps = ledger(models)
 
     def make(folder: Path) -> Facts:
         from tolka.reports.card import model_card
@@ -102,7 +106,7 @@ def _report_step(models: Models, results: Sequence[_Scored]) -> Step:
             for name, corpus in corpora.items()
             for title, chain in _chains(name, [corpus])
         ]
-        report = RunReport(list(reports.values()), data, space.steps.seconds())
+        report = RunReport(list(reports.values()), data, space.steps.seconds(), steps)
         write_report(report, folder / "report.html")
         cards = {
             result.name: model_card(
@@ -110,10 +114,12 @@ def _report_step(models: Models, results: Sequence[_Scored]) -> Step:
             )
             for result in results
         }
-        return {"cards": cards, "scores": scores | ({"other_models": others} if others else {})}
+        more = {key: value for key, value in (("steps", steps), ("other_models", others)) if value}
+        return {"cards": cards, "scores": scores | more}
 
     inputs = {
         "tolka": __version__,
+        "steps": steps,
         "results": [
             [r.name, r.members, r.packaged.key, [s.key for s in r.scores.values()]] for r in results
         ],
@@ -159,4 +165,4 @@ def _model_report(models: Models, name: str, result: _Scored | None) -> "ModelRe
         )
     finished = models.trained(name)
     history = json.loads((finished.step.folder / HISTORY).read_bytes())
-    return ModelReport(name, scored, models.describe(name, finished.plan), history)
+    return ModelReport(name, scored, models.trainings.describe(name, finished.plan), history)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from tolka.models.architecture import PRESETS, Architecture
 from tolka.pipeline.durations import format_duration
-from tolka.pipeline.recipe import Trained
+from tolka.pipeline.model_shapes import Trained
 from tolka.pipeline.sizing import Workload, size_model
 from tolka.training.device import Device
 from tolka.training.settings import Training
@@ -61,6 +61,8 @@ def plan_model(
     shape = dict(model.architecture)
     if base := inherited or PRESETS.get(shape.pop("preset", "")):
         shape = asdict(base) | shape
+    if model.is_language_model:
+        shape["encoder_layers"] = 0
     if model.steps:
         sized_for = REFERENCE_DEVICE, model.steps * REFERENCE_STEP_SECONDS
         training = model.training | {"steps": model.steps}
@@ -74,4 +76,4 @@ def plan_model(
 
 def check_overrides(model: Trained) -> None:
     """Plans for made-up data, which refuses settings that do not fit together."""
-    plan_model(model, Workload(1_000_000, 1_000_000), 4000, REFERENCE_DEVICE, model.time or 600)
+    plan_model(model, Workload(1_000_000, 1_000_000), 4000, REFERENCE_DEVICE, 600)

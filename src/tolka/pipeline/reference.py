@@ -8,10 +8,12 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from tolka.corpus.filters.settings import Cleaning
+from tolka.corpus.matching.settings import Matching
+from tolka.decoding.settings import Decoding
 from tolka.models.architecture import Architecture
 from tolka.pipeline.validation import json_schema
 from tolka.subwords.learning import VocabularySettings
-from tolka.training.settings import Training
+from tolka.training.settings import Prior, Training
 
 Schema = dict[str, Any]
 
@@ -31,15 +33,21 @@ _TITLES = {
     "Split": "Corpus: split",
     "Sample": "Corpus: sample",
     "Join": "Corpus: join",
+    "Translated": "Corpus: translate",
+    "Matched": "Corpus: match",
     "Learnt": "Vocabulary: corpora",
     "Inherited": "Vocabulary: inherit",
     "Trained": "Model: tasks",
     "TaskEntry": "Task",
+    "PriorEntry": "Prior",
     "BestOf": "Model: best of",
 }
 # Pydantic finds no docstring for a field that is inherited, or copied into a partial mapping.
 _DECLARED_IN = {
     "Cleaned": Cleaning,
+    "Translated": Decoding,
+    "Matched": Matching,
+    "PriorEntry": Prior,
     "Learnt": VocabularySettings,
     "Architecture": Architecture,
     "Training": Training,

@@ -7,7 +7,7 @@ from tolka.errors import InputError
 from tolka.languages.codes import canonical
 from tolka.languages.transliteration import transliterate
 from tolka.pipeline.document import suggest
-from tolka.pipeline.recipe import TaskEntry, Trained
+from tolka.pipeline.model_shapes import TaskEntry, Trained
 from tolka.tasks.schedule import temperature_weights
 
 Direction = tuple[str, str]
@@ -34,6 +34,10 @@ class Route:
         tag = f" <{self.task.tag}>" if self.task.tag else ""
         return f"{kind}{what} {self.corpus}{tag}"
 
+    def is_like(self, other: "Route") -> bool:
+        """Whether both teach the same thing, from whatever corpus."""
+        return (self.direction, self.task.kind) == (other.direction, other.task.kind)
+
     def trains_in(self, phase: int) -> bool:
         return not self.task.weights or _weight(self.task, phase) > 0
 
@@ -45,8 +49,7 @@ def expand(
     groups: Mapping[str, Sequence[str]],
 ) -> Iterator[Route]:
     """`held` gives a corpus's languages. Each corpus and each language named must get a route."""
-    reads = task.source or task.transliterate or task.denoise or task.taboo
-    sources, targets = _languages(reads, groups), _languages(task.to, groups)
+    sources, targets = _languages(task.reads, groups), _languages(task.to, groups)
     if task.to:
         wanted = [(source, target) for source in sources for target in targets if source != target]
     else:
@@ -57,7 +60,7 @@ def expand(
         for direction in wanted:
             transliterate("", *direction)
     fits = any if task.transliterate else all
-    unused = {canonical(name) for name in (*reads, *task.to) if name not in groups}
+    unused = {canonical(name) for name in (*task.reads, *task.to) if name not in groups}
     for corpus in task.corpus:
         found = [pair for pair in wanted if fits(code in held(corpus) for code in pair)]
         if not found:
@@ -97,19 +100,29 @@ def check_weights(model: Trained, task: TaskEntry) -> None:
         raise InputError("This task's weight is 0 in every phase. Raise one, or remove the task.")
 
 
-def mix(model: Trained, routes: Sequence[Route], rows: Sequence[int]) -> list[list[float]]:
-    """For each phase, the weight of each route, given how many `rows` each has."""
+def mix(model: Trained, routes: Sequence[Route], rows: Mapping[Route, int]) -> list[list[float]]:
+    """For each phase, the weight of each route that is kept, given how many `rows` those have.
+
+    A dropped route leaves its weight to the others of its direction, so that the directions keep
+    their balance.
+    """
     phases = range(len(model.phases))
     if not model.tasks[0].weights:
-        return [temperature_weights(rows, model.temperature) for _ in phases]
-    parts: list[float] = []
+        return [temperature_weights([*rows.values()], model.temperature) for _ in phases]
+    parts: dict[Route, float] = {}
     for index in range(len(model.tasks)):
-        sizes = [size for route, size in zip(routes, rows, strict=True) if route.index == index]
-        parts += temperature_weights(sizes, model.temperature)
-    return [
-        [part * _weight(route.task, phase) for route, part in zip(routes, parts, strict=True)]
-        for phase in phases
-    ]
+        own = [route for route in routes if route.index == index]
+        parts |= dict.fromkeys(own, 1 / len(own))
+        if kept := [route for route in own if route in rows]:
+            shares = temperature_weights([rows[route] for route in kept], model.temperature)
+            parts |= {r: s * len(kept) / len(own) for r, s in zip(kept, shares, strict=True)}
+
+    def weight(route: Route, phase: int) -> float:
+        weights = {r: parts[r] * _weight(r.task, phase) for r in routes if r.is_like(route)}
+        left = sum(weights[each] for each in weights if each in rows)
+        return weights[route] and weights[route] * (sum(weights.values()) / left)
+
+    return [[weight(route, phase) for route in rows] for phase in phases]
 
 
 def _weight(task: TaskEntry, phase: int) -> float:

@@ -6,13 +6,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tolka.errors import InputError
-from tolka.pipeline.checks import check, missing, model_folders
+from tolka.pipeline.checks import check, missing, missing_commands, model_folders
+from tolka.pipeline.corpus_shapes import Read
 from tolka.pipeline.document import read_document
 from tolka.pipeline.folders import MARK, sole_use
 from tolka.pipeline.graph import Graph
+from tolka.pipeline.model_shapes import BestOf
 from tolka.pipeline.models import Models
 from tolka.pipeline.outputs import FOLDERS, Result, publish
-from tolka.pipeline.recipe import BestOf, Read
+from tolka.pipeline.references import Node
 from tolka.pipeline.workspace import Workspace
 
 PathLike = str | os.PathLike[str]
@@ -56,6 +58,8 @@ def check_runnable(graph: Graph, folder: Path) -> None:
         kind = "path" if place[0] == "corpora" else "path of the Tolka model folder"
         raise graph.document.error(place, f"{path} does not exist. Check the {kind}.{more}")
     check(graph)
+    for place, problem in missing_commands(graph):
+        raise graph.document.error(place, problem)
     check_apart(inputs(graph), folder)
 
 
@@ -87,18 +91,29 @@ def execute(space: Workspace) -> Result:
             score(["a"], ["a"], graph.recipe.tokenize)
     for name in graph.held_out:
         space.corpora.as_given(name)
+    needed = graph.needed_by(("models", name) for name in graph.trained)
+    learnt = [route.corpus for routes in graph.routes.values() for route in routes]
+    learnt += [e.translate for name, e in graph.translated.items() if ("corpora", name) in needed]
+    for name in learnt:
+        if not _waits(graph, ("corpora", name)):
+            space.corpora.for_training(name)
     for name in graph.trained:
-        space.workload(name)
         for each in graph.dev[name]:
             space.corpora.held_out(each)
     for name, model in graph.models.items():
         for each in space.lineage.choosing_sets(name, model) if isinstance(model, BestOf) else ():
             space.corpora.held_out(each)
     for name in graph.trained:
-        models.vocabularies.of(name)
+        if not _waits(graph, space.lineage.root(name)):
+            models.vocabularies.of(name)
     for name in graph.trained:
         models.trained(name)
     result = publish(models)
-    # Trainings are costly, and a user who returns to earlier settings finds them again.
-    space.steps.sweep(keep=["train", "vocabulary"])
+    # These are costly, and a user who returns to earlier settings finds them again.
+    space.steps.sweep(keep=["train", "vocabulary", "shards"])
     return result
+
+
+def _waits(graph: Graph, node: Node) -> bool:
+    """Whether an entry needs a model of the recipe."""
+    return any(section == "models" for section, _ in graph.needed_by([node]) - {node})

@@ -7,8 +7,10 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from tolka.errors import InputError
+from tolka.pipeline.corpus_shapes import CORPUS_SHAPES
 from tolka.pipeline.document import Document, Place, suggest
-from tolka.pipeline.recipe import CORPUS_SHAPES, FORMAT, MODEL_SHAPES, VOCABULARY_SHAPES, Recipe
+from tolka.pipeline.model_shapes import MODEL_SHAPES
+from tolka.pipeline.recipe import FORMAT, VOCABULARY_SHAPES, Recipe
 
 _UNKNOWN_KEY = {"unexpected_keyword_argument", "extra_forbidden"}
 _SHAPES = {"corpora": CORPUS_SHAPES, "vocabularies": VOCABULARY_SHAPES, "models": MODEL_SHAPES}

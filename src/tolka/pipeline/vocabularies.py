@@ -1,15 +1,17 @@
-"""The steps that give each model its vocabulary. None of them waits for any training."""
+"""The steps that give each model its vocabulary."""
 
-import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
 from tolka.cores import allowed_cores
 from tolka.pipeline.cache import Facts
+from tolka.pipeline.fields import settings_in
 from tolka.pipeline.lineage import Labels
+from tolka.pipeline.model_shapes import Trained
 from tolka.pipeline.planning import REFERENCE_DEVICE, REFERENCE_STEP_SECONDS
-from tolka.pipeline.recipe import BestOf, Inherited, Trained
+from tolka.pipeline.recipe import Inherited
+from tolka.pipeline.routes import Route
 from tolka.pipeline.sizing import vocabulary_size
 from tolka.pipeline.workspace import Workspace
 from tolka.subwords.learning import VocabularySettings, learn_vocabulary
@@ -17,44 +19,43 @@ from tolka.subwords.vocabulary import Vocabulary
 
 
 class Vocabularies:
-    def __init__(self, space: Workspace) -> None:
-        self.space = space
+    def __init__(self, space: Workspace, routes: Callable[[str], Sequence[Route]]) -> None:
+        """`routes` gives those that a model trains on."""
+        self.space, self._routes = space, routes
         self.of = cache(self._of_model)
         self.named = cache(self._named)
 
     def _of_model(self, reference: str) -> Vocabulary:
         graph, lineage = self.space.graph, self.space.lineage
-        model = graph.models.get(reference)
-        if model is None:
-            return lineage.bundle(reference).vocabulary
-        if not isinstance(model, Trained):
-            # The checks have made sure that the members or candidates share theirs.
-            return self.of(model.best_of[0][0] if isinstance(model, BestOf) else model[0])
-        needed = lineage.needed_labels(reference)
-        with graph.at("models", reference):
-            if parent := lineage.parent(model):
-                return self.of(parent).inherit(sorted(needed.languages), sorted(needed.tags))
-            if name := graph.vocabulary_name(model):
-                return self.named(name)
-            corpora = [route.corpus for route in graph.routes[reference]]
-            settings = VocabularySettings(size=self._planned_size(reference, model))
-            return self._learn(corpora, settings, needed)
+        section, name = root = lineage.root(reference)
+        if section == "vocabularies":
+            return self.named(name)
+        labels = lineage.labels(root)
+        if name not in graph.models:
+            stored = lineage.bundle(name).vocabulary
+            if reference == name:
+                return stored
+            with graph.at("models", reference):
+                return stored.inherit(sorted(labels.languages), sorted(labels.tags))
+        if reference != name:
+            return self.of(name)
+        with graph.at("models", name):
+            settings = VocabularySettings(size=self._planned_size(name, graph.trained[name]))
+            return self._learn([route.corpus for route in self._routes(name)], settings, labels)
 
     def _named(self, name: str) -> Vocabulary:
         entry = self.space.graph.recipe.vocabularies[name]
         if isinstance(entry, Inherited):
             return self.of(entry.inherit)
-        fields = {f.name: getattr(entry, f.name) for f in dataclasses.fields(VocabularySettings)}
-        labels = self.space.lineage.reserved_labels(name, entry)
+        labels = self.space.lineage.labels(("vocabularies", name))
         with self.space.graph.at("vocabularies", name):
-            return self._learn(entry.corpora, VocabularySettings(**fields), labels)
+            return self._learn(entry.corpora, settings_in(entry, VocabularySettings), labels)
 
     def _planned_size(self, name: str, model: Trained) -> int:
-        workload = self.space.workload(name)
+        workload = self.space.workload(name, self._routes(name))
         if model.steps:
             return vocabulary_size(workload, REFERENCE_DEVICE, model.steps * REFERENCE_STEP_SECONDS)
-        seconds = model.time or self.space.budget.seconds
-        assert seconds
+        seconds = self.space.timetable.nominal(("models", name))
 
         def answer() -> Facts:
             size = vocabulary_size(workload, self.space.device(), seconds)

@@ -16,6 +16,7 @@ from tolka.languages.codes import language_name
 from tolka.reports.charts import histogram
 from tolka.reports.data_characters import inventory
 from tolka.reports.page import render
+from tolka.translation.doubts import Doubt
 
 _MOST_FILES = 50
 _LONGEST_EXAMPLE = 400
@@ -26,7 +27,7 @@ _MEANINGS = {
     "duplicate": "An earlier row is the same, once mended.",
     LEAK: "A held-out set has one of its sentences.",
     "already known": "The reference corpus holds this line.",
-}
+} | {doubt.name.lower(): f"The translation {doubt.value}." for doubt in Doubt}
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,10 @@ class RunReport:
     data: Sequence[Markup] = ()
     """A section for each corpus, from `tolka.reports.data`."""
     seconds: Mapping[str, float] = field(default_factory=dict)
-    """The time that each step took."""
+    """The time that each kind of step took."""
+    steps: Sequence[Mapping[str, Any]] = ()
+    """For each training, translation and choice: `name`, `note`, `seconds`, and by direction its
+    `dev` chrF and its `gain`."""
 
 
 def write_report(report: RunReport, path: Path) -> None:
@@ -67,7 +70,7 @@ def title_of(directions: Iterable[Direction]) -> str:
 
 
 def _charts(history: Mapping[str, Any]) -> list[Markup]:
-    """Dev chrF, each task's loss and the mix, over one axis of steps with the phases marked."""
+    """Dev scores, each task's loss and the mix, over one axis of steps with the phases marked."""
     phases, tasks = history["phases"], history["tasks"]
     # A run that stopped early never reached its last phases.
     reached = [phase for phase in phases if phase["start_step"] < history["steps"]]
@@ -76,6 +79,8 @@ def _charts(history: Mapping[str, Any]) -> list[Markup]:
     charts = []
     if chrf := _curves(history["validations"], "chrf"):
         charts.append(line_chart("Dev chrF while training", chrf, axis, starts[1:]))
+    if dev_loss := _curves(history["validations"], "dev_loss"):
+        charts.append(line_chart("Dev loss while training", dev_loss, axis, starts[1:]))
     if losses := _curves(history["losses"], "loss"):
         # The order of `tasks` gives a task the same colour here and in the mix.
         by_task = {task: losses.get(task, []) for task in tasks}
@@ -90,6 +95,6 @@ def _charts(history: Mapping[str, Any]) -> list[Markup]:
 def _curves(records: Sequence[Mapping[str, Any]], key: str) -> dict[str, list[Point]]:
     curves: dict[str, list[Point]] = {}
     for record in records:
-        for name, value in record[key].items():
+        for name, value in record.get(key, {}).items():
             curves.setdefault(name, []).append((record["step"], value))
     return curves

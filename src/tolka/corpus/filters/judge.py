@@ -19,9 +19,9 @@ from tolka.corpus.filters.settings import Cleaning, Step
 
 FEWEST_ROWS = 200
 """With fewer distinct rows than this that are not short entries, no model is learnt."""
-LEARNT: set[Step] = {"swapped", "wrong language", "entropy", "misaligned"}
+LEARNT: set[Step] = {"swapped", "wrong language", "entropy", "unlikely", "misaligned"}
 
-_IDENTIFIER_ROWS = 10_000
+_IDENTIFIER_ROWS = _SURPRISE_ROWS = 10_000
 _TRUSTED_SHARES = (0.5, 0.9)
 _ENTROPY_ORDER = 5
 _LEAST_SCRIPT_SHARE = 0.05
@@ -53,6 +53,8 @@ class Judge:
     usual_log_ratio: float = 0.0
     identifier: Identifier | None = None
     fluency: CharacterModels | None = None
+    usual_bits: Sequence[float] = ()
+    """For each side, the median cost of a character under `fluency`."""
     aligner: Aligner | None = None
     unlearnt: Sequence[Step] = ()
     """The filters that were asked for, but for which the corpus is too small."""
@@ -85,8 +87,11 @@ class Judge:
             case "wrong language" if self.identifier:
                 return self.identifier.foreignness(sides, costs)
             case "entropy" if self.fluency:
-                bits = [self.fluency.bits(side, folds(side))[i] for i, side in enumerate(sides)]
+                bits = _bits(self.fluency, sides)
                 return np.max(bits / np.maximum([side.words for side in sides], 1), axis=0)
+            case "unlikely" if self.fluency:
+                usual = np.array(self.usual_bits)[:, None]
+                return np.max(_character_bits(self.fluency, sides) / usual, axis=0)
             case "misaligned" if self.aligner:
                 return self.aligner.misalignment(sides)
         return _SURFACE[rule.reason](sides)
@@ -127,6 +132,15 @@ def learn_judge(
         judge, wanted = replace(judge, thresholds=limits, unlearnt=unlearnt), wanted - {*unlearnt}
     if "entropy" in wanted:
         judge = replace(judge, fluency=_learn_fluency(sides, references))
+    if "unlikely" in wanted:
+        # A ratio needs less text behind it than a limit in bits does.
+        few = _rows(sides, np.flatnonzero(judged)[:: 1 + judged.sum() // _SURPRISE_ROWS])
+        known = [
+            t if t is None else t.gather_every(1 + len(t) // _SURPRISE_ROWS) for t in references
+        ]
+        fluency = judge.fluency or _learn_fluency(few, known)
+        usual_bits = np.median(_character_bits(fluency, few), axis=1).tolist()
+        judge = replace(judge, fluency=fluency, usual_bits=usual_bits)
     if wanted & {"swapped", "wrong language"}:
         judge = replace(judge, identifier=_learn_identifier(sides, judged))
     if "misaligned" in wanted:
@@ -138,6 +152,15 @@ def _rows(sides: Sequence[Column], rows: np.ndarray) -> list[Column]:
     """The rows that a mask or a list of indices picks."""
     rows = np.arange(len(sides[0]))[rows]
     return [measure(side.texts.gather(rows), classes()) for side in sides]
+
+
+def _bits(models: CharacterModels, sides: Sequence[Column]) -> np.ndarray:
+    """[side, row]: the cost of each text under its own language's model."""
+    return np.array([models.bits(side, folds(side))[i] for i, side in enumerate(sides)])
+
+
+def _character_bits(models: CharacterModels, sides: Sequence[Column]) -> np.ndarray:
+    return _bits(models, sides) / (np.array([side.characters for side in sides]) + 1)
 
 
 def _main_scripts(side: Column) -> list[str]:

@@ -50,6 +50,7 @@ RULES = (
     Rule("numerals", "min_numerals", "≥", "similarity of numerals", (0, 1), True),
     Rule("wrong language", "max_foreign", "≤", "bits for another language", (-200, 200)),
     Rule("entropy", "max_entropy", "≤", "bits for each word", (0, 80)),
+    Rule("unlikely", "max_surprise", "≤", "bits for each character, over the usual", (0, 3)),
     Rule("misaligned", "max_misaligned", "≤", "probability of misalignment", (0, 1), True),
 )
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from tolka.settings import Count, NonNegative, Positive, Settings, Share
 
-Preset = Literal["default", "thesis", "helsinki", "none"]
+Preset = Literal["default", "thesis", "helsinki", "synthetic", "none"]
 Step = Literal[
     "mojibake",
     "too short",
@@ -23,6 +23,7 @@ Step = Literal[
     "swapped",
     "wrong language",
     "entropy",
+    "unlikely",
     "misaligned",
     "already known",
     "duplicate",
@@ -34,7 +35,8 @@ class Cleaning(Settings):
     """A threshold that is left out comes from the preset; one that the preset lacks is off."""
 
     preset: Preset = "default"
-    """`thesis` and `helsinki` are the papers' filters; `none` only mends text and drops blanks."""
+    """`thesis` and `helsinki` are the papers' filters; `synthetic` is for a machine's
+    translations; `none` only mends text and drops blanks."""
     skip: tuple[Step, ...] = ()
     """Filters to turn off, by the reason that they give, such as `duplicate` or `misaligned`."""
     short_entry: NonNegative | None = None
@@ -74,6 +76,8 @@ class Cleaning(Settings):
     """Most bits of evidence that a side is in another language than its column."""
     max_entropy: Positive | None = None
     """Most bits for each word under a character 5-gram model of the language."""
+    max_surprise: Positive | None = None
+    """Most bits for each character under that model, over the corpus's usual number."""
     max_misaligned: Share | None = None
     """Highest probability that the sides are not whole translations of each other."""
 
@@ -119,6 +123,14 @@ _PRESETS: dict[Preset, dict[str, Any]] = {
         "min_script": 0.5,
         "max_copied": 0,
         "max_entropy": 50,
+    },
+    # The real side has been cleaned already, and the sides cannot be swapped or out of step.
+    "synthetic": {
+        "short_entry": 20,
+        "max_characters": 1500,
+        "max_length_ratio": 2,
+        "max_copied": 3,
+        "max_surprise": 2,
     },
     "none": {},
 }

@@ -1,0 +1,58 @@
+"""The step that reads a corpus from its files, which it finds, fetches and checks."""
+
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tolka.errors import InputError
+from tolka.pipeline.cache import Cache, Pending, content_digest
+from tolka.pipeline.corpus_shapes import File, Read
+from tolka.pipeline.graph import Graph
+from tolka.pipeline.stored import Stored, store
+
+if TYPE_CHECKING:
+    from tolka.corpus.storage import Corpus
+
+
+def read_files(entry: Read, graph: Graph, steps: Cache, downloads: Path) -> Stored:
+    files = [_locate(file, graph, steps.dry, downloads) for file in entry.files]
+
+    def read(folder: Path) -> "Corpus":
+        import polars as pl
+
+        from tolka.corpus.readers.reading import read_corpus
+
+        corpus = read_corpus(files, entry.languages, folder)
+        has_text = pl.all_horizontal(pl.col(corpus.languages).str.contains(r"\S"))
+        if corpus.scan().filter(has_text).head(1).collect().is_empty():
+            raise InputError(
+                f"{', '.join(map(str, files))}: there is no text in "
+                f"{' and '.join(entry.languages)}. Check the files and the languages."
+            )
+        return corpus
+
+    # A file's name says what it holds, but its place does not.
+    identity = [(file.name, content_digest(file)) for file in files]
+    return store(steps, "read", [], [identity, entry.languages], read)
+
+
+def _locate(file: File, graph: Graph, dry: bool, downloads: Path) -> Path:
+    if file.path and (path := graph.path(file.path)).exists():
+        if file.sha256 and (found := _sha256(path)) != file.sha256.lower():
+            raise InputError(
+                f"{path} has the checksum {found}, not {file.sha256}. "
+                "Fetch the file again, or mend `sha256`."
+            )
+        return path
+    if dry or not (file.url and file.sha256):
+        raise Pending
+    from tolka.corpus.download import fetch
+
+    return fetch(file.url, file.sha256.lower(), downloads)
+
+
+def _sha256(path: Path) -> str:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, which has no checksum. Remove `sha256`.")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
