@@ -1,0 +1,1 @@
+"""Documents in, documents out, with their structure and inline formatting kept."""

@@ -1,0 +1,25 @@
+"""How large a document may be."""
+
+from tolka.errors import InputError
+
+MAX_FILE = 100 << 20
+"""Bytes of a document as it is given. Pictures are what makes one large."""
+MAX_UNPACKED = 400 << 20
+"""Bytes of all the parts of a DOCX, unpacked."""
+MAX_MARKUP = 64 << 20
+"""Bytes that are parsed: a whole file, or the parts of a DOCX that hold text."""
+MAX_PARTS = 10_000
+"""Parts of a DOCX."""
+MAX_DEPTH = 200
+"""XML elements inside one another."""
+
+
+class TooLargeError(InputError):
+    """A document is past one of the limits."""
+
+
+def check_size(name: str, size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise TooLargeError(
+            f"{name} has more than {limit >> 20} MiB {what}. Split it into smaller documents."
+        )

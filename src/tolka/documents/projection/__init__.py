@@ -1,0 +1,1 @@
+"""Carrying tags from a text over to its translation, whatever format they came from."""

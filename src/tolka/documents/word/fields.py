@@ -1,0 +1,62 @@
+"""Word's complex fields: a beginning, an instruction, a separator, a result and an end.
+
+Each is in a run of its own. Fields nest, and a table of contents spans many paragraphs.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tolka.corpus.readers.safe_xml import local_name
+from tolka.documents.tokens import Kind, Tag
+from tolka.documents.word.runs import TEXT_FIELD, Atom, Item, Shell, Text, attribute
+
+FIELD = "field"
+
+
+@dataclass
+class _Field:
+    start: int
+    is_shown: bool
+    """False inside another field's instruction."""
+    instruction: str = ""
+    in_result: bool = False
+
+
+def with_fields(items: Iterable[Item]) -> list[Item]:
+    """Makes a range of each field that shows text, and a word of each that shows a value."""
+    done: list[Item] = []
+    fields: list[_Field] = []
+    for item in items:
+        atom = item.atom if isinstance(item, Text) else item.payload
+        name = local_name(atom.element) if isinstance(atom, Atom) else ""
+        edge = attribute(atom.element, "fldCharType") if name == "fldChar" else ""
+        is_shown = not fields or (fields[-1].is_shown and fields[-1].in_result)
+        if edge == "begin":
+            fields.append(_Field(len(done), is_shown))
+            item = Tag(Kind.OPEN, atom, FIELD)
+        elif edge == "end":
+            item = Tag(Kind.CLOSE, atom, FIELD)
+        elif edge and fields:
+            fields[-1].in_result = True
+        elif name == "instrText" and fields:
+            fields[-1].instruction += atom.element.text or ""
+        elif isinstance(item, Text) and not is_shown:
+            item = Tag(Kind.POINT, atom)
+        done.append(item)
+        if edge == "end" and fields:
+            ended = fields.pop()
+            if not TEXT_FIELD.match(ended.instruction):
+                done[ended.start :] = _frozen(done[ended.start :])
+    return done
+
+
+def _frozen(items: list[Item]) -> list[Item]:
+    """The items of a field as one tag, or as one each if it ends in another element."""
+    depth = 0
+    for item in items:
+        if isinstance(item, Tag) and isinstance(item.payload, Shell) and depth >= 0:
+            depth += 1 if item.kind is Kind.OPEN else -1
+    if depth:
+        return [Tag(Kind.POINT, item.atom) if isinstance(item, Text) else item for item in items]
+    shown = any(isinstance(item, Text) or item.kind is Kind.WORD for item in items)
+    return [Tag(Kind.WORD if shown else Kind.POINT, items)]
