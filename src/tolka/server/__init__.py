@@ -1,0 +1,1 @@
+"""The HTTP service: requests in, one library call, answers out."""

@@ -1,0 +1,36 @@
+"""What Tolka adds to the answers of other services' APIs, and only when there is cause."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from tolka.server.batching import Order
+from tolka.server.fields import Shape
+from tolka.translation.network import Network
+from tolka.translation.results import Doubt, Translation
+
+
+class Remarks(Shape):
+    doubts: list[str] | list[list[str]] | None = None
+    """Why the translation should be checked. For a list of texts, a list for each."""
+    pivot: str | None = None
+    """The language through which the text went, as no model has its direction."""
+
+
+def remarks(
+    translations: Sequence[Translation], order: Order, network: Network, listed: bool
+) -> dict[str, Any]:
+    added: dict[str, Any] = {}
+    if any(each.doubts for each in translations):
+        added["doubts"] = like_request([doubt_codes(each.doubts) for each in translations], listed)
+    if pivot := network.pivots.get((order.source, order.target)):
+        added["pivot"] = pivot
+    return added
+
+
+def like_request(values: list[Any], listed: bool) -> Any:
+    """A list for a list of texts, and the one value for one text."""
+    return values if listed else values[0]
+
+
+def doubt_codes(doubts: Collection[Doubt]) -> list[str]:
+    return [doubt.name.lower() for doubt in Doubt if doubt in doubts]
