@@ -1,6 +1,7 @@
 """YAML read as plain data that remembers its lines, so that errors can name them."""
 
 import difflib
+import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,7 @@ MAX_DEPTH = 30
 Place = Sequence[str | int]
 """The keys and list indices that lead to a value."""
 
+_Entries = dict[str, tuple[yaml.Node, yaml.Node]]
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
@@ -24,7 +26,7 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 class Document:
     name: str
     data: Any
-    lines: dict[tuple[str | int, ...], int] = field(default_factory=dict)
+    lines: dict[tuple[str | int, ...], yaml.Mark] = field(default_factory=dict)
 
     def error(self, place: Place, message: str) -> InputError:
         """An error at the line of `place`, or of the nearest thing around it that was written."""
@@ -35,7 +37,7 @@ class Document:
         if not self.lines:
             return InputError(message)
         keys = ".".join(part for part in found if isinstance(part, str))
-        where = f"{self.name}, line {self.lines[found]}" + (f" ({keys})" if keys else "")
+        where = _where(self.lines[found]) + (f" ({keys})" if keys else "")
         return InputError(f"{where}: {message}")
 
 
@@ -48,58 +50,111 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def read_document(path: Path) -> Document:
+    """A recipe that `extends` another is read as that one with its own entries written in."""
+    return _convert(_read_tree(path, "", ()), str(path))
+
+
+def parse_document(content: bytes | str, name: str) -> Document:
+    return _convert(_compose(content.encode() if isinstance(content, str) else content, name), name)
+
+
+def _read_tree(path: Path, lead: str, extenders: tuple[Path, ...]) -> yaml.Node | None:
+    """Errors in an extended recipe start with `lead`, the lines that lead to it."""
+    name = f"{lead}{path}"
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        problem = f"Cannot read {path}: {error.strerror}. Check the path."
+        raise InputError(lead + problem) from error
     if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is over 1 MB, too large for a recipe. Check the path.")
-    return parse_document(content, str(path))
+        raise InputError(f"{name} is over 1 MB, too large for a recipe. Check the path.")
+    root = _compose(content, name)
+    if not isinstance(root, yaml.MappingNode) or "extends" not in (own := _entries(root)):
+        return root
+    extends = _convert(root, name).data["extends"]
+    mark, extenders = own.pop("extends")[0].start_mark, (*extenders, path.resolve())
+    if not isinstance(extends, str) or (other := path.parent / extends).resolve() in extenders:
+        raise _error(mark, "`extends` takes the path of one recipe, which must not lead back here.")
+    base = _read_tree(other, f"{_where(mark)}: ", extenders)
+    if not isinstance(base, yaml.MappingNode):
+        raise _error(mark, f"{other} is not a recipe. Check the path.")
+    _write_in(base, own)
+    return base
 
 
-def parse_document(content: bytes | str, name: str) -> Document:
+def _write_in(mapping: yaml.MappingNode, changes: _Entries) -> None:
+    """In place, so that a change under an anchor reaches every alias of it."""
+    for name, (key, value) in changes.items():
+        old = next((entry for entry in mapping.value if entry[0].value == name), None)
+        if old and isinstance(old[1], yaml.MappingNode) and isinstance(value, yaml.MappingNode):
+            _write_in(old[1], _entries(value))
+        elif not isinstance(value, yaml.ScalarNode) or _scalar(value) is not None:
+            place = mapping.value.index(old) if old else len(mapping.value)
+            mapping.value[place : place + 1] = [(key, value)]
+        elif old:
+            mapping.value.remove(old)
+        else:
+            raise _error(key.start_mark, f"The extended recipe has no '{name}' here to remove.")
+
+
+def _compose(content: bytes, name: str) -> yaml.Node | None:
+    stream = io.BytesIO(content)
+    stream.name = name  # Every node's mark takes it.
+    try:
+        return yaml.compose(stream, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        since = f" from line {error.context_mark.line + 1} on" if error.context_mark else ""
+        message = f"Not valid YAML: {error.problem}. Check brackets, quotes and indentation{since}."
+        raise _error(cast(yaml.Mark, error.problem_mark), message) from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{name} cannot be read as YAML. Save it as UTF-8 text.") from error
+
+
+def _convert(root: yaml.Node | None, name: str) -> Document:
+    lines: dict[tuple[str | int, ...], yaml.Mark] = {(): yaml.Mark(name, 0, 0, 0, None, 0)}
+
+    def convert(node: yaml.Node, place: tuple[str | int, ...]) -> Any:
+        lines.setdefault(place, node.start_mark)
+        if len(lines) > MAX_VALUES or len(place) > MAX_DEPTH:
+            raise _error(node.start_mark, "Aliases or nesting go too far. Write this out flat.")
+        if isinstance(node, yaml.ScalarNode):
+            return _scalar(node)
+        if isinstance(node, yaml.SequenceNode):
+            return [convert(item, (*place, i)) for i, item in enumerate(node.value)]
+        values = {}
+        for key, value in _entries(node, len(place)).values():
+            lines[(*place, key.value)] = key.start_mark
+            values[key.value] = convert(value, (*place, key.value))
+        return values
+
+    return Document(name, convert(root, ()) if root else None, lines)
+
+
+def _scalar(node: yaml.ScalarNode) -> str | bool | None:
     """Scalars stay text, but for true, false and null: the schema knows which are numbers.
 
     YAML's own guesses would make `no` (Norwegian) false and a corpus called 2020 a number.
     """
-    lines: dict[tuple[str | int, ...], int] = {(): 1}
+    return node.value if node.style else _WORDS.get(node.value.lower(), node.value)
 
-    def fail(mark: yaml.Mark, message: str) -> InputError:
-        return InputError(f"{name}, line {mark.line + 1}: {message}")
 
-    def convert(node: yaml.Node, place: tuple[str | int, ...]) -> Any:
-        lines.setdefault(place, node.start_mark.line + 1)
-        if len(lines) > MAX_VALUES or len(place) > MAX_DEPTH:
-            raise fail(node.start_mark, "Aliases or nesting go too far. Write this out flat.")
-        if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style else _WORDS.get(node.value.lower(), node.value)
-        if isinstance(node, yaml.SequenceNode):
-            return [convert(item, (*place, i)) for i, item in enumerate(node.value)]
-        values = {}
-        for key, value in entries(node, len(place)).values():
-            lines[(*place, key.value)] = key.start_mark.line + 1
-            values[key.value] = convert(value, (*place, key.value))
-        return values
+def _entries(node: yaml.Node, depth: int = 0) -> _Entries:
+    if not isinstance(node, yaml.MappingNode) or depth > MAX_DEPTH:
+        raise _error(node.start_mark, "`<<` takes one mapping, as in `<<: *basic`.")
+    own: _Entries = {}
+    for key, value in node.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise _error(key.start_mark, "A key must be a plain name.")
+        if key.value in own:
+            raise _error(key.start_mark, f"'{key.value}' is given twice. Remove or rename one.")
+        own[key.value] = (key, value)
+    return _entries(own.pop("<<")[1], depth + 1) | own if "<<" in own else own
 
-    def entries(node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:
-        if not isinstance(node, yaml.MappingNode) or depth > MAX_DEPTH:
-            raise fail(node.start_mark, "`<<` takes one mapping, as in `<<: *basic`.")
-        own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                raise fail(key.start_mark, "A key must be a plain name.")
-            if key.value in own:
-                raise fail(key.start_mark, f"'{key.value}' is given twice. Remove or rename one.")
-            own[key.value] = (key, value)
-        return entries(own.pop("<<")[1], depth + 1) | own if "<<" in own else own
 
-    try:
-        root = yaml.compose(content, yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        since = f" from line {error.context_mark.line + 1} on" if error.context_mark else ""
-        message = f"Not valid YAML: {error.problem}. Check brackets, quotes and indentation{since}."
-        raise fail(cast(yaml.Mark, error.problem_mark), message) from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{name} cannot be read as YAML. Save it as UTF-8 text.") from error
-    return Document(name, convert(root, ()) if root else None, lines)
+def _where(mark: yaml.Mark) -> str:
+    return f"{mark.name}, line {mark.line + 1}"
+
+
+def _error(mark: yaml.Mark, message: str) -> InputError:
+    return InputError(f"{_where(mark)}: {message}")
