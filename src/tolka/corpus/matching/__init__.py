@@ -1,0 +1,1 @@
+"""Parallel n-grams found in the monolingual text of two close languages."""
