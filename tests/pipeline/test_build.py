@@ -26,8 +26,8 @@ def composed(project, monkeypatch):
     return compose
 
 
-def tasks(space):
-    return {route.label: route.task.weights for route in space.graph.routes["translator"]}
+def tasks(space, model="translator"):
+    return {route.label: route.task.weights for route in space.graph.routes[model]}
 
 
 def test_several_pairs_both_ways_with_a_set_for_each_stem(project, composed):
@@ -59,20 +59,75 @@ def test_a_related_language_comes_first_and_is_not_offered(project, composed):
 
 
 def test_the_planners_methods_go_into_the_recipe(project, composed):
-    methods = Methods(vocabulary="morfessor", sampling=0.5, reverse=0.15, denoise=0.2, taboo=0.1)
-    space = composed(project.corpus("a"), methods=methods, mono={"qab": project.corpus("m", "qab")})
+    methods = Methods(vocabulary="morfessor", sampling=0.5, reverse=0.15, taboo=0.1)
+    space = composed(project.corpus("a"), methods=methods)
     assert tasks(space) == {
-        "qaa→qab train": (55,),
+        "qaa→qab train": (75,),
         "qab→qaa train": (15,),
-        "denoise qab mono.qab": (20,),
         "taboo qaa train": (5,),
         "taboo qab train": (5,),
     }
     assert space.graph.offered("translator") == [("qaa", "qab")]
     recipe = yaml.safe_load((project.output / "recipe.yaml").read_bytes())
-    assert recipe["vocabularies"]["joint"]["corpora"] == ["train", "mono.qab"]
+    assert recipe["vocabularies"]["joint"]["corpora"] == ["train"]
     assert recipe["vocabularies"]["joint"]["method"] == "morfessor"
     assert recipe["models"]["translator"]["sampling"] == 0.5
+
+
+def monolingual(project, *languages, rows=900):
+    return {code: project.corpus(f"m{code}", code, rows) for code in languages}
+
+
+def test_target_text_is_back_translated_by_a_model_that_the_translator_goes_on_from(
+    project, composed
+):
+    space = composed(project.corpus("a"), mono=monolingual(project, "qab"))
+    graph = space.graph
+    assert tasks(space, "round-0") == {"qab→qaa train": (80,), "qaa→qab train": (20,)}
+    real, back = graph.routes["translator"]
+    assert (real.corpus, real.task.tag, back.task.tag) == ("train", None, "BT")
+    assert real.task.weights[0] < back.task.weights[0]
+    assert real.task.weights[1] > back.task.weights[1]
+    made = graph.translated[back.corpus]
+    assert (graph.languages[made.translate], made.model) == (("qab",), ("round-0",))
+    assert graph.trained["translator"].start_from == "round-0"
+    assert graph.results == {"translator": ("translator",)}
+    assert graph.offered("translator") == [("qaa", "qab")]
+
+
+def test_source_text_is_translated_forward_and_left_out_of_the_final_tune(project, composed):
+    space = composed(project.corpus("a"), mono=monolingual(project, "qaa"))
+    assert space.graph.offered("round-0") == [("qaa", "qab")]
+    _, forward = space.graph.routes["translator"]
+    assert (forward.task.tag, forward.task.weights) == (None, (50, 0))
+
+
+@pytest.mark.parametrize("both", [False, True])
+def test_text_on_both_sides_gets_a_second_round_from_the_best_model(project, composed, both):
+    files = project.corpus("a") + project.corpus("b", "qaa qac")
+    mono = monolingual(project, "qaa", "qab")
+    graph = composed(files, mono=mono, both=both, related="qac").graph
+    assert set(graph.offered("round-1")) == {("qaa", "qab"), ("qab", "qaa")}
+    assert graph.models["best-1"].best_of == (("round-0",), ("round-1",))
+    made = [route for route in graph.routes["translator"] if route.corpus in graph.translated]
+    assert len(made) == 1 + both
+    for route in made:
+        assert graph.translated[route.corpus].model == ("best-1",)
+        assert graph.languages[graph.translated[route.corpus].translate] == (route.target,)
+        assert (*route.task.only_if.model, *route.task.only_if.beats) == ("round-1", "round-0")
+
+
+@pytest.mark.parametrize(
+    ("time", "rows", "reason"), [("1s", 900, "pays from about --time 1m"), ("1h", 20, "too little")]
+)
+def test_text_that_cannot_pay_changes_nothing_and_the_user_is_told(
+    project, composed, caplog, time, rows, reason
+):
+    files = project.corpus("a")
+    plain = composed(files, time=time).graph.recipe
+    recipe = composed(files, time=time, mono=monolingual(project, "qab", rows=rows)).graph.recipe
+    assert (recipe.models, recipe.vocabularies) == (plain.models, plain.vocabularies)
+    assert reason in caplog.text
 
 
 def test_test_sentences_in_a_dev_set_do_not_steer(project, composed):

@@ -27,7 +27,7 @@ def test_any_request_gets_a_usable_plan(workload, device, seconds):
     assert training.validations >= 1
     assert min(training.learning_rate, training.embedding_learning_rate) > 0
     methods = choose_methods(workload, device, seconds)
-    assert methods.reverse + methods.taboo + methods.denoise < 1
+    assert methods.reverse + methods.taboo < 1
 
 
 @given(WORKLOADS, DEVICES, SECONDS)

@@ -1,6 +1,7 @@
 """The main job: writes a recipe from the files and the time at hand, and runs it."""
 
 import logging
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,14 +12,17 @@ import yaml
 from tolka.bundle.folder import Bundle
 from tolka.errors import InputError
 from tolka.pipeline.cache import Facts, digest
-from tolka.pipeline.composer import MODEL, Choices, Entry, Options, compose
+from tolka.pipeline.composer import MODEL, Choices, Options, compose, written
 from tolka.pipeline.corpus_shapes import origins
 from tolka.pipeline.document import parse_document
-from tolka.pipeline.durations import parse_duration
+from tolka.pipeline.durations import format_duration, parse_duration
 from tolka.pipeline.folders import check_output, sole_use, write_text
 from tolka.pipeline.graph import Graph
+from tolka.pipeline.mixes import Entry
 from tolka.pipeline.outputs import Result
 from tolka.pipeline.request import Codes, Paths, Request, as_paths, sort_files
+from tolka.pipeline.rounds import Rounds, choose_rounds, seconds_needed
+from tolka.pipeline.routes import Direction
 from tolka.pipeline.run import PathLike, check_apart, check_runnable, execute
 from tolka.pipeline.sizing import Methods, choose_methods, vocabulary_size
 from tolka.pipeline.workspace import Workspace
@@ -65,7 +69,9 @@ def build(
         files, source, target, both=both, related=related, dev=dev, test=test, mono=mono or {}
     )
     parent = Bundle.open(Path(start_from)) if start_from else None
-    options = Options(time, seed, device, cleaning, parent.folder if parent else None)
+    options = Options(
+        time, seed, device, cleaning, written(parent.folder, folder) if parent else None
+    )
 
     def open_space(recipe: Entry) -> Workspace:
         # The user did not write this recipe, so messages should not point at its lines.
@@ -80,7 +86,7 @@ def build(
         limits = _limits(open_space(draft), request)
         choices = _choose(open_space(compose(request, options, folder, limits, None)), request)
         if parent and not parent.vocabulary.can_sample:
-            choices = replace(choices, methods=replace(choices.methods, sampling=None, taboo=0.0))
+            choices = _without_sampling(choices)
         recipe = compose(request, options, folder, limits, choices)
         write_text(folder / "recipe.yaml", _signed(_dump(recipe)))
         return execute(open_space(recipe))
@@ -137,14 +143,51 @@ def _choose(space: Workspace, request: Request) -> Choices:
     assert seconds
     for name in space.graph.held_out:
         corpora.as_given(name)
-    rows = {name: corpora.for_training(name).rows for name in request.training}
-    workload = space.workload(MODEL)
+    rows = {name: corpora.for_training(name).rows for name in request.parallel}
+    workload, directions = space.workload(MODEL), [*request.asked]
+    # As read, since text that turns out not to pay should not cost the time of cleaning it.
+    mono = {code: corpora.as_given(_files_of(space.graph, n)) for code, n in request.mono.items()}
+    texts = {code: corpus.characters(code) for code, corpus in mono.items()}
 
     def answer() -> Facts:
-        methods = choose_methods(workload, space.device(), seconds)
-        chosen = replace(workload, sampling=methods.sampling)
-        size = vocabulary_size(chosen, space.device(), seconds)
-        return {"about": "the methods of a build", "methods": asdict(methods), "vocabulary": size}
+        device = space.device()
+        needed = seconds_needed(texts, directions, workload, device, seconds)
+        paying = {code: texts[code] for code, least in needed.items() if least and least <= seconds}
+        rounds = choose_rounds(paying, directions, workload, device, seconds) if paying else None
+        first_seconds = seconds * (rounds.maker_share if rounds else 1)
+        methods = choose_methods(workload, device, first_seconds)
+        size = vocabulary_size(replace(workload, sampling=methods.sampling), device, first_seconds)
+        return {
+            "about": "the methods of a build",
+            "methods": asdict(methods),
+            "vocabulary": size,
+            "rounds": rounds and asdict(rounds),
+            "left_out": {code: least for code, least in needed.items() if code not in paying},
+        }
 
-    decision = space.lock.decide(["methods", workload, seconds], answer)
-    return Choices(Methods(**decision["methods"]), decision["vocabulary"], rows)
+    decision = space.lock.decide(["methods", workload, seconds, texts, directions], answer)
+    for code, least in decision["left_out"].items():
+        reason = _why_not(code, directions, least)
+        log.warning("The monolingual %s text is left out: %s.", code, reason)
+    rounds = Rounds(**decision["rounds"]) if decision["rounds"] else None
+    for code in rounds.languages if rounds else ():
+        share = min(1.0, decision["rounds"]["characters"] / texts[code])
+        rows[request.mono[code]] = math.ceil(share * mono[code].rows)
+    return Choices(Methods(**decision["methods"]), decision["vocabulary"], rounds, rows)
+
+
+def _without_sampling(choices: Choices) -> Choices:
+    methods = replace(choices.methods, sampling=None, taboo=0.0)
+    rounds = choices.rounds and replace(choices.rounds, sampling=None)
+    return replace(choices, methods=methods, rounds=rounds)
+
+
+def _why_not(language: str, directions: list[Direction], seconds: float | None) -> str:
+    if not any(language in pair for pair in directions):
+        return "only text in a --from or --to language helps"
+    if seconds is None:
+        return "there is too little of it beside the translations"
+    return (
+        "this time is better spent on the real translations. "
+        f"It pays from about --time {format_duration(60 * math.ceil(seconds / 60))}"
+    )

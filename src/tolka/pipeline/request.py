@@ -43,10 +43,12 @@ class Request:
     test: list[str]
 
     @property
+    def parallel(self) -> list[str]:
+        return list(dict.fromkeys([*self.asked.values(), *self.related.values()]))
+
+    @property
     def training(self) -> list[str]:
-        return list(
-            dict.fromkeys([*self.asked.values(), *self.related.values(), *self.mono.values()])
-        )
+        return [*self.parallel, *self.mono.values()]
 
 
 def sort_files(

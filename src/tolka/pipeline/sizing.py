@@ -69,25 +69,24 @@ class Methods:
     """Translation in the other direction."""
     taboo: float = 0.0
     """Taboo sampling, on both sides of the translations."""
-    denoise: float = 0.0
-    """Denoising of monolingual text, where there is any."""
+
+
+def planned_passes(workload: Workload, device: Device, seconds: float) -> float:
+    """How often the model that the rules choose would go through the main translations."""
+    size = vocabulary_size(workload, device, seconds)
+    training = size_model(workload, size, device, seconds, {}, {})[1]
+    return workload.passes(training.steps * training.batch_tokens * _BATCH_FILL)
 
 
 def choose_methods(workload: Workload, device: Device, seconds: float) -> Methods:
-    def passes_with(sampling: float | None) -> float:
-        work = replace(workload, sampling=sampling)
-        size = vocabulary_size(work, device, seconds)
-        training = size_model(work, size, device, seconds, {}, {})[1]
-        return work.passes(training.steps * training.batch_tokens * _BATCH_FILL)
-
-    passes = passes_with(0.5)
-    if passes < 20 and passes_with(None) < 12:
+    passes = planned_passes(replace(workload, sampling=0.5), device, seconds)
+    if passes < 20 and planned_passes(replace(workload, sampling=None), device, seconds) < 12:
         return Methods("morfessor")
     if passes < 20:
         return Methods("morfessor", sampling=1.0)
     if passes < 110:
-        return Methods("unigram", sampling=0.5, denoise=0.12 if passes > 30 else 0.0)
-    return Methods("unigram", sampling=0.5, reverse=0.15, taboo=0.3, denoise=0.15)
+        return Methods("unigram", sampling=0.5)
+    return Methods("unigram", sampling=0.5, reverse=0.15, taboo=0.3)
 
 
 def vocabulary_size(workload: Workload, device: Device, seconds: float) -> int:

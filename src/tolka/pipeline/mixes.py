@@ -1,0 +1,126 @@
+"""The tasks that `build` gives a model, and their weights."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tolka.pipeline.request import Request
+from tolka.pipeline.routes import Direction
+from tolka.pipeline.sizing import Methods
+from tolka.tasks.schedule import temperature_weights
+
+# Small pairs get more than their share of the rows, but not so much that they are learnt by heart.
+_TEMPERATURE = 2.0
+# As in Helsinki and Aalto's schedule, the first 30% of training is for the related language.
+RELATED_PHASES = ("30%", "70%")
+_RELATED_SHARES = (1.0, 0.2)
+# A model that is trained to make synthetic text spends this much on the other directions.
+_SIDE_SHARE = 0.2
+# The last model ends with a tune on mostly real text.
+TUNE_PHASES = ("88%", "12%")
+_REAL_IN_TUNE = 0.7
+# Before that, a real row is seen this many times as often as a synthetic one.
+_REAL_REPEATS = 3
+_LEAST_REAL = 0.15
+
+Entry = dict[str, Any]
+Pairs = Mapping[Direction, str]
+"""The corpus for each direction."""
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    """A corpus that a model makes for one direction."""
+
+    corpus: str
+    rows: int
+    is_back: bool
+    """Whether its sources are the made side."""
+    only_if: Entry | None
+
+
+def reversed_pairs(pairs: Pairs) -> dict[Direction, str]:
+    return {(b, a): name for (a, b), name in pairs.items() if (b, a) not in pairs}
+
+
+def real_tasks(
+    request: Request, main: Pairs, side: Pairs, methods: Methods, rows: Mapping[str, int] | None
+) -> list[Entry]:
+    """For a model that starts on real text. It offers the `main` and the `side` directions.
+
+    Without the corpora's `rows`, the tasks have no weights.
+    """
+    sides = dict.fromkeys((name, code) for pair, name in main.items() for code in pair)
+    unoffered = {pair: name for pair, name in reversed_pairs(main).items() if pair not in side}
+    helping: list[tuple[list[Entry], float]] = [
+        (_translating(unoffered, auxiliary=True), methods.reverse),
+        ([{"corpus": name, "taboo": code} for name, code in sides], methods.taboo),
+    ]
+    helping = [(tasks, share) for tasks, share in helping if tasks and share]
+    translation = 1 - sum(share for _, share in helping)
+    related = _RELATED_SHARES if request.related else (0.0,)
+    stand_ins = dict(request.related)
+    if main.keys() - request.asked.keys():
+        stand_ins |= reversed_pairs(stand_ins)
+    own, aside = [translation * (1 - share) for share in related], _SIDE_SHARE * bool(side)
+    groups = [
+        (_translating(main), [share * (1 - aside) for share in own]),
+        (_translating(side), [share * aside for share in own]),
+        (_translating(stand_ins, auxiliary=True), [translation * share for share in related]),
+        *((tasks, [share] * len(related)) for tasks, share in helping),
+    ]
+    if rows and sum(len(tasks) for tasks, _ in groups) > 1:
+        for tasks, shares in groups:
+            for task, part in zip(tasks, _parts(tasks, rows), strict=True):
+                task["weights"] = _percentages([part * share for share in shares])
+    return [task for tasks, _ in groups for task in tasks]
+
+
+def mixed_tasks(
+    main: Pairs,
+    side: Pairs,
+    synthetic: Mapping[Direction, Synthetic],
+    rows: Mapping[str, int],
+    sampling: float | None,
+    tunes: bool,
+) -> list[Entry]:
+    """For a model that goes on with real and synthetic text. If it `tunes`, it has two phases."""
+    aside, found = _SIDE_SHARE * bool(side), []
+    for pairs, share in ((main, 1 - aside), (side, aside)):
+        tasks = _translating(pairs)
+        for pair, task, part in zip(pairs, tasks, _parts(tasks, rows), strict=True):
+            made = synthetic.get(pair)
+            real = _real_shares(rows[task["corpus"]], made)[: 1 + tunes]
+            weights = _percentages([share * part * each for each in real])
+            found.append(given(task | {"weights": weights, "sampling": sampling}))
+            if made:
+                weights = _percentages([share * part * (1 - each) for each in real])
+                marks = {"weights": weights, "tag": made.is_back, "only_if": made.only_if}
+                found.append(task | {"corpus": made.corpus} | given(marks))
+    return found
+
+
+def given(entry: Entry) -> Entry:
+    return {key: value for key, value in entry.items() if value}
+
+
+def _real_shares(rows: int, made: Synthetic | None) -> tuple[float, float]:
+    """Before the tune, and in it. A made target has mistakes that a model would learn to write."""
+    if not made:
+        return 1.0, 1.0
+    share = max(_LEAST_REAL, _REAL_REPEATS * rows / (_REAL_REPEATS * rows + made.rows))
+    return (share, max(share, _REAL_IN_TUNE)) if made.is_back else (max(share, 0.5), 1.0)
+
+
+def _translating(pairs: Pairs, auxiliary: bool = False) -> list[Entry]:
+    marks = given({"auxiliary": auxiliary})
+    return [{"corpus": name, "from": a, "to": b} | marks for (a, b), name in pairs.items()]
+
+
+def _parts(tasks: Sequence[Entry], rows: Mapping[str, int]) -> Sequence[float]:
+    sizes = [rows[task["corpus"]] for task in tasks]
+    return temperature_weights(sizes, _TEMPERATURE) if sizes else []
+
+
+def _percentages(shares: Sequence[float]) -> list[float]:
+    return [float(f"{100 * share:.3g}") for share in shares]
