@@ -3,6 +3,7 @@
 This runs on any device. `tolka.models.kernels` has the fused form that trains on a CPU.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -11,8 +12,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from tolka.models.architecture import NORM_EPSILON, Architecture
+from tolka.models.architecture import MAX_POSITIONS, NORM_EPSILON, Architecture
 from tolka.models.positions import rotary_table
+
+Projection = Callable[[Tensor], Tensor]
 
 
 class Context(Protocol):
@@ -22,17 +25,29 @@ class Context(Protocol):
     def positions(self) -> Tensor:
         """[rows, tokens]: each token's place in its sentence."""
 
+    def add(self, stream: Tensor | None, update: Tensor) -> Tensor:
+        """Adds `update`, after dropout, to the float32 residual stream."""
+
     def add_norm(
         self, stream: Tensor | None, update: Tensor, gain: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Adds `update`, after dropout, to the float32 residual stream; returns it and its norm."""
+        """As `add`, but returns the stream's RMSNorm too."""
 
     def activate(self, hidden: Tensor) -> Tensor: ...
 
-    def attend_self(self, block: nn.Module, projected: Tensor, relative: Tensor | None) -> Tensor:
-        """`projected` is queries, keys and values side by side; `relative` is Shaw's tables."""
+    def attend_self(
+        self,
+        block: nn.Module,
+        projected: Tensor,
+        relative: Tensor | None,
+        distances: Tensor | None = None,
+    ) -> Tensor:
+        """`projected` is queries, keys and values side by side; `relative` is Shaw's tables.
 
-    def attend_memory(self, project: nn.Module, queries: Tensor, memory: Tensor) -> Tensor:
+        `distances` is T5's float32 bias on each score: [head, query - key + MAX_POSITIONS].
+        """
+
+    def attend_memory(self, project: Projection, queries: Tensor, memory: Tensor) -> Tensor:
         """`project` turns the encoder's output into keys and values."""
 
 
@@ -51,16 +66,18 @@ class MaskedContext:
     memory_bias: Tensor | None = None
     dropout: float = 0.0
     past: dict[nn.Module, tuple[Tensor, Tensor]] | None = None
-    memories: dict[nn.Module, tuple[Tensor, Tensor]] = field(default_factory=dict)
+    memories: dict[Projection, tuple[Tensor, Tensor]] = field(default_factory=dict)
+
+    def add(self, stream: Tensor | None, update: Tensor) -> Tensor:
+        update = F.dropout(update, self.dropout)
+        if stream is None:
+            return update.to(torch.promote_types(update.dtype, torch.float32))
+        return stream + update
 
     def add_norm(
         self, stream: Tensor | None, update: Tensor, gain: Tensor
     ) -> tuple[Tensor, Tensor]:
-        update = F.dropout(update, self.dropout)
-        if stream is None:
-            stream = update.to(torch.promote_types(update.dtype, torch.float32))
-        else:
-            stream = stream + update
+        stream = self.add(stream, update)
         return stream, F.rms_norm(stream.to(gain.dtype), gain.shape, gain, NORM_EPSILON)
 
     def activate(self, hidden: Tensor) -> Tensor:
@@ -69,7 +86,13 @@ class MaskedContext:
         gate, value = hidden.chunk(2, dim=-1)
         return F.silu(gate) * value
 
-    def attend_self(self, block: nn.Module, projected: Tensor, relative: Tensor | None) -> Tensor:
+    def attend_self(
+        self,
+        block: nn.Module,
+        projected: Tensor,
+        relative: Tensor | None,
+        distances: Tensor | None = None,
+    ) -> Tensor:
         width = self.architecture.width
         turned, values = projected.split([2 * width, width], dim=-1)
         if self.architecture.positions == "rotary":
@@ -82,19 +105,28 @@ class MaskedContext:
                 values = torch.cat([self.past[block][1], values], dim=2)
             self.past[block] = keys, values
         if relative is None:
-            mixed = F.scaled_dot_product_attention(queries, keys, values, self.bias)
+            bias = self.bias if distances is None else self._with(distances, queries, keys)
+            mixed = F.scaled_dot_product_attention(queries, keys, values, bias)
         else:
             mixed = self._attend_relative(queries, keys, values, relative)
         return mixed.transpose(1, 2).flatten(2)
 
-    def attend_memory(self, project: nn.Module, queries: Tensor, memory: Tensor) -> Tensor:
-        if project not in self.memories:
-            keys, values = map(self._split_heads, project(memory).chunk(2, dim=-1))
+    def attend_memory(self, project: Projection, queries: Tensor, memory: Tensor) -> Tensor:
+        known = self.memories.get(project)
+        keys, values = known or map(self._split_heads, project(memory).chunk(2, dim=-1))
+        if self.past is not None:
             self.memories[project] = keys, values
         mixed = F.scaled_dot_product_attention(
-            self._split_heads(queries), *self.memories[project], self.memory_bias
+            self._split_heads(queries), keys, values, self.memory_bias
         )
         return mixed.transpose(1, 2).flatten(2)
+
+    def _with(self, distances: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
+        """The mask plus the bias. A sentence's tokens are adjacent, so places in a row will do."""
+        places = torch.arange(keys.size(2), device=keys.device)
+        apart = (places[-queries.size(2) :, None] - places).clamp(-MAX_POSITIONS, MAX_POSITIONS - 1)
+        bias = distances[None, :, apart + MAX_POSITIONS].to(queries.dtype)
+        return bias if self.bias is None else bias + self.bias
 
     def _split_heads(self, x: Tensor) -> Tensor:
         """[rows, tokens, width] to [rows, heads, tokens, head size]."""

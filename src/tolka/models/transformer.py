@@ -1,13 +1,12 @@
 """Tolka's Transformer."""
 
-from dataclasses import dataclass
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from tolka.models.architecture import Architecture
 from tolka.models.context import Context, MaskedContext, attention_bias
+from tolka.models.network import DecoderState
 from tolka.models.positions import sinusoid_table
 from tolka.subwords.vocabulary import PAD
 
@@ -89,28 +88,8 @@ class Stack(nn.Module):
         return context.add_norm(stream, update, self.gain)[1]
 
 
-@dataclass
-class DecoderState:
-    """The key-value cache of a search."""
-
-    memory: Tensor
-    memory_bias: Tensor
-    past: dict[nn.Module, tuple[Tensor, Tensor]]
-    memories: dict[nn.Module, tuple[Tensor, Tensor]]
-    length: int = 0
-
-    def select(self, rows: Tensor) -> None:
-        """Keeps, repeats or reorders rows."""
-        if not self.memories:
-            self.memory = self.memory.index_select(0, rows)
-        self.memory_bias = self.memory_bias.index_select(0, rows)
-        for cache in self.past, self.memories:
-            for block, (keys, values) in cache.items():
-                cache[block] = keys.index_select(0, rows), values.index_select(0, rows)
-
-
 class Transformer(nn.Module):
-    """A translator or, with no encoder, a language model, which cannot `start` a search."""
+    """A `Network` or, with no encoder, a language model, which cannot `start` a search."""
 
     def __init__(self, architecture: Architecture, vocabulary_size: int) -> None:
         super().__init__()
@@ -126,10 +105,13 @@ class Transformer(nn.Module):
             shape, shape.decoder_layers, [SelfAttention, CrossAttention, FeedForward]
         )
 
+    @property
+    def output(self) -> tuple[Tensor, None]:
+        return self.embedding, None
+
     def forward(
         self, source: Tensor, prefix: Tensor, encoding: Context, decoding: Context
     ) -> Tensor:
-        """Ids [rows, S] and [rows, T] to states [rows, T, width]; the loss makes the logits."""
         if self.architecture.decoder_only:
             return self.predict(prefix, decoding)
         # One lookup, because each has a backward pass over the whole table.
@@ -142,7 +124,6 @@ class Transformer(nn.Module):
         return self.decoder(F.embedding(prefix, self.embedding), context)
 
     def start(self, source: Tensor) -> DecoderState:
-        """Encodes [rows, S], padded on the right with PAD."""
         bias = attention_bias((source != PAD).unsqueeze(1), self.embedding.dtype)
         positions = torch.arange(source.size(1), device=source.device).unsqueeze(0)
         context = MaskedContext(self.architecture, positions, bias)
@@ -151,15 +132,6 @@ class Transformer(nn.Module):
         )
 
     def step(self, tokens: Tensor, state: DecoderState) -> Tensor:
-        """Each row's last token [rows] to the next one's logits [rows, vocabulary]."""
-        context = MaskedContext(
-            self.architecture,
-            positions=tokens.new_full((1, 1), state.length),
-            bias=None,
-            memory_bias=state.memory_bias,
-            past=state.past,
-            memories=state.memories,
-        )
-        state.length += 1
+        context = state.advance(self.architecture)
         states = self.decoder(F.embedding(tokens[:, None], self.embedding), context, state.memory)
         return F.linear(states[:, 0], self.embedding)

@@ -17,6 +17,7 @@ from torch import Tensor
 from tolka.models.transformer import Transformer
 from tolka.tasks.examples import Examples
 from tolka.training.device import Device
+from tolka.training.optimiser import Optimiser
 from tolka.training.prior import Teacher
 from tolka.training.processes import Child, SharedTensors
 from tolka.training.settings import Training
@@ -40,7 +41,7 @@ def count_workers(threads: int, batch_tokens: int, weights: int) -> int:
     return max(n for n in range(1, max(1, most) + 1) if threads % n <= _MOST_IDLE * threads)
 
 
-class CpuStepper(Stepper):
+class CpuStepper(Stepper[Optimiser]):
     def __init__(
         self,
         model: Transformer,
@@ -52,7 +53,9 @@ class CpuStepper(Stepper):
         weights = sum(parameter.numel() for parameter in model.parameters())
         workers = count_workers(device.threads, settings.batch_tokens, weights)
         self._shared = SharedTensors()
-        super().__init__(model, settings, device, tasks, teacher, workers, self._shared.share)
+        optimiser = Optimiser(model, settings, self._shared.share, device.dtype, workers)
+        super().__init__(optimiser, settings, device, tasks, teacher, workers)
+        self.model = model
         self.micro_tokens = settings.micro_batch_tokens or _MOST_TOKENS * workers
         gradients = self._shared.share(torch.zeros(workers, weights, dtype=device.dtype))
         self._worker = Worker(model, self.optimiser, gradients, settings, tasks, teacher)

@@ -11,11 +11,13 @@ import torch
 from torch import Tensor
 
 from tolka.models.context import MaskedContext, attention_bias
+from tolka.models.network import Network
 from tolka.models.transformer import Transformer
 from tolka.tasks.examples import Examples
 from tolka.training.batches import Batch, pack_grid
 from tolka.training.device import Device
 from tolka.training.loss import backpropagate
+from tolka.training.optimiser import Optimiser
 from tolka.training.prior import Guide, Teacher
 from tolka.training.settings import Training
 from tolka.training.steps import Stepper
@@ -25,14 +27,14 @@ _LEAD = 3
 
 
 def masked_contexts(
-    model: Transformer, batch: Batch, dropout: float
+    model: Network, batch: Batch, dropout: float
 ) -> tuple[MaskedContext, MaskedContext]:
     """Contexts in which each token sees only its own sentence."""
 
     def same(queries: Tensor, keys: Tensor) -> Tensor:
         return queries[2, :, :, None] == keys[2, :, None, :]
 
-    shape, dtype = model.architecture, model.embedding.dtype
+    shape, dtype = model.architecture, model.output[0].dtype
     source, target = batch.source, batch.target
     within_source, within_target, across = (
         attention_bias(allowed, dtype)
@@ -50,7 +52,7 @@ def masked_guide(teacher: Teacher, batch: Batch, decoding: MaskedContext) -> Gui
     return teacher.guide(batch, context)
 
 
-class CudaStepper(Stepper):
+class CudaStepper(Stepper[Optimiser]):
     def __init__(
         self,
         model: Transformer,
@@ -59,7 +61,9 @@ class CudaStepper(Stepper):
         tasks: int,
         teacher: Teacher | None = None,
     ) -> None:
-        super().__init__(model, settings, device, tasks, teacher, workers=1, place=Tensor.cuda)
+        optimiser = Optimiser(model, settings, Tensor.cuda, device.dtype)
+        super().__init__(optimiser, settings, device, tasks, teacher, workers=1)
+        self.model = model
         self._gradient = torch.zeros_like(self.optimiser.master)
         self._step_tally = torch.zeros_like(self.tally)
         self._rates = self.tally.new_zeros(3)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tolka.cores import allowed_cores
@@ -50,6 +51,20 @@ def choose_device(
         return Device("cuda", torch.cuda.get_device_name(), chosen, threads, round(rates[chosen]))
     instructions = torch.backends.cpu.get_cpu_capability()
     return Device("cpu", f"CPU ({instructions})", chosen, threads, round(rates[chosen], 1))
+
+
+def free_memory(device: Device) -> float:
+    """The bytes that training may still take there, within a container's limit."""
+    if device.kind == "cuda":
+        import torch
+
+        return torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved()
+    import psutil
+
+    limit = Path("/sys/fs/cgroup/memory.max")
+    allowed = limit.read_text().strip() if limit.exists() else "max"
+    free = psutil.virtual_memory().available + psutil.Process().memory_info().rss
+    return free if allowed == "max" else min(free, int(allowed))
 
 
 def _matmul_gflops(dtype: "torch.dtype", on_gpu: bool) -> float:

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from tolka.errors import InputError
 from tolka.models.architecture import Architecture
+from tolka.models.pretrained.settings import Tuning
 from tolka.subwords.vocabulary import Vocabulary
 from tolka.tasks.schedule import Schedule
 from tolka.tasks.task import Task
@@ -34,9 +36,18 @@ class PriorModel:
 
 
 @dataclass(frozen=True)
+class Pretrained:
+    """A `transformers` folder whose rows are those of the job's vocabulary, and how to tune it."""
+
+    folder: Path
+    tuning: Tuning
+    decoder_only: ClassVar[bool] = False
+
+
+@dataclass(frozen=True)
 class Job:
     vocabulary: Vocabulary
-    architecture: Architecture
+    architecture: Architecture | Pretrained
     training: Training
     schedule: Schedule
     dev: Sequence[DevSet]
@@ -50,9 +61,8 @@ class Job:
         for task in self.schedule.tasks:
             if (task.kind == "predict") != self.architecture.decoder_only:
                 raise InputError(
-                    f"Task {task.name!r} does not suit a model with `encoder_layers:"
-                    f" {self.architecture.encoder_layers}`. A language model has 0 and only"
-                    " `predict` tasks; any other model has at least 1 and no such task."
+                    f"Task {task.name!r} does not suit the model. A language model has"
+                    " `encoder_layers: 0` and only `predict` tasks; no other model has such a task."
                 )
         if self.prior and not any(map(self.prior.guides, self.schedule.tasks)):
             raise InputError(

@@ -18,11 +18,11 @@ from tolka.tasks.stream import Stream
 from tolka.training import checkpoints
 from tolka.training.cpu import CpuStepper
 from tolka.training.cuda import CudaStepper
-from tolka.training.job import Job, Outcome
+from tolka.training.job import Job, Outcome, Pretrained
 from tolka.training.monitor import Monitor
 from tolka.training.pace import Correction, Pace, Pacer
 from tolka.training.prior import load_teacher
-from tolka.training.steps import Stepper
+from tolka.training.steps import Stepper, Weights
 from tolka.training.validation import ChrfValidator, LossValidator
 
 log = logging.getLogger(__name__)
@@ -80,18 +80,22 @@ def train(
         log.info(f"The training has ended already, at step {outcome.steps:,}.")
         return outcome
     folder.mkdir(parents=True, exist_ok=True)
-    teacher, tasks = load_teacher(job), len(job.schedule.tasks)
+    state = _State(seconds if pace is None else None, [(at, total) for at, total in pace or ()])
+    with closing(_stepper(job)) as stepper, closing(Monitor(folder / EVENTS)) as monitor:
+        return _Run(job, folder, stepper, monitor, state, started).complete()
+
+
+def _stepper(job: Job) -> Stepper[Any]:
+    given = job.training, job.device, len(job.schedule.tasks), load_teacher(job)
     torch.manual_seed(job.seed)
+    if isinstance(job.architecture, Pretrained):
+        from tolka.training.tuning import TuningStepper
+
+        return TuningStepper(job.architecture, *given)
     model = Transformer(job.architecture, len(job.vocabulary))
     if job.start_from:
         model.load_state_dict(checkpoints.load(job.start_from)[0])
-    kind = CudaStepper if job.device.kind == "cuda" else CpuStepper
-    state = _State(seconds if pace is None else None, [(at, total) for at, total in pace or ()])
-    with (
-        closing(kind(model, job.training, job.device, tasks, teacher)) as stepper,
-        closing(Monitor(folder / EVENTS)) as monitor,
-    ):
-        return _Run(job, folder, stepper, monitor, state, started).complete()
+    return (CudaStepper if job.device.kind == "cuda" else CpuStepper)(model, *given)
 
 
 def _outcome(folder: Path) -> Outcome:
@@ -107,7 +111,7 @@ class _Run:
         self,
         job: Job,
         folder: Path,
-        stepper: Stepper,
+        stepper: Stepper[Weights],
         monitor: Monitor,
         state: _State,
         started: float,
@@ -188,14 +192,15 @@ class _Run:
 
     def _check_finite(self, weights: torch.Tensor) -> None:
         """An update with a finite gradient can still overflow, which only the next one shows."""
-        if not weights.dot(weights).isfinite():
+        if not torch.linalg.vector_norm(weights).isfinite():
             raise self._divergence()
 
     def _divergence(self) -> InputError:
         kept = self.folder / CHECKPOINT
         return InputError(
             f"Training diverged: the updates up to step {self.state.step} were not finite."
-            " Lower `learning_rate` and `embedding_learning_rate` in the recipe."
+            " In the recipe, lower `learning_rate` and `embedding_learning_rate`, or for a"
+            " pretrained model `relative_rate`."
             + (f" The last good checkpoint is {kept}." if kept.exists() else "")
         )
 
@@ -270,8 +275,7 @@ class _Run:
         if self.best is not None:
             optimiser.average.copy_(self.best)
         self._check_finite(optimiser.average)
-        weights = optimiser.averaged_model.state_dict()
-        checkpoints.save(self.folder / WEIGHTS, {name: w.clone() for name, w in weights.items()})
+        optimiser.save(self.folder / WEIGHTS)
         history = {
             "steps": state.step,
             "target_tokens": state.target_tokens,

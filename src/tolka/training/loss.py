@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from tolka.models.context import Context
@@ -46,7 +47,13 @@ def plain_guided_cross_entropy_(
 
 
 def output_layer(
-    states: Tensor, table: Tensor, batch: Batch, smoothing: float, tasks: int, guide: Guide | None
+    states: Tensor,
+    table: Tensor,
+    batch: Batch,
+    smoothing: float,
+    tasks: int,
+    guide: Guide | None,
+    bias: Tensor | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The loss's gradients by `states` [tokens, width] and `table` [vocabulary, width]; a tally.
 
@@ -65,7 +72,7 @@ def output_layer(
     losses, divergences = weights.new_zeros(2, len(states))
     for start, stop in pairwise(edges):
         part = slice(start, stop)
-        logits = states[part] @ table.T
+        logits = F.linear(states[part], table, bias)
         given = logits, gold[part], weights[part], smoothing
         if guide and start < guided:
             teacher, strengths = guide.states[part] @ guide.table.T, guide.strengths[part]

@@ -9,11 +9,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from pathlib import Path
 
 import torch
 from torch import Tensor
 
 from tolka.models.transformer import Transformer
+from tolka.training import checkpoints
 from tolka.training.settings import Training
 
 MOMENTUM = 0.95
@@ -22,6 +24,12 @@ ADAM_BETAS = 0.9, 0.98
 # they take every singular value from 0.03 to 1 to within 5% of 1; more steps train no better.
 QUINTICS = (7.2382, -19.6224, 13.7887), (2.8971, -2.0929, 0.4378), (2.0410, -1.3933, 0.3693)
 AVERAGE_EVERY = 8
+
+
+def rate_factor(settings: Training, step: int, progress: float) -> float:
+    """The share of the peak learning rates that a step takes."""
+    factor = min(1.0, step / max(1, settings.warmup_steps))
+    return factor * min(1.0, (1 - progress) / settings.cooldown) if settings.cooldown else factor
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
@@ -97,12 +105,15 @@ class Optimiser:
             tensor.copy_(state[name])
         self._compute.copy_(self.master)
 
+    def save(self, path: Path) -> None:
+        """Writes `average` as the model's weights."""
+        weights = self.averaged_model.state_dict()
+        checkpoints.save(path, {name: tensor.clone() for name, tensor in weights.items()})
+
     def rates(self, step: int, progress: float) -> Tensor:
         """Muon's rate, Adam's, and Adam's with its bias correction, for a step counted from 1."""
         settings = self._settings
-        factor = min(1.0, step / max(1, settings.warmup_steps))
-        if settings.cooldown:
-            factor *= min(1.0, (1 - progress) / settings.cooldown)
+        factor = rate_factor(settings, step, progress)
         adam = factor * settings.embedding_learning_rate
         correction = math.sqrt(1 - ADAM_BETAS[1] ** step) / (1 - ADAM_BETAS[0] ** step)
         return torch.tensor([factor * settings.learning_rate, adam, adam * correction])

@@ -20,7 +20,7 @@ class Training(Settings):
     max_length: Annotated[int, Ge(4), Le(MAX_POSITIONS)] = 256
     """Sentences with more tokens than this are not trained on."""
     learning_rate: Positive = 0.01
-    """Muon's peak rate, for the layers' matrices."""
+    """The peak rate of the layers' matrices: Muon's, or for a pretrained model AdamW's."""
     embedding_learning_rate: Positive = 0.005
     """Adam's peak rate, for the embeddings and gains."""
     weight_decay: NonNegative = 0.05
@@ -37,7 +37,8 @@ class Training(Settings):
     """The share of translations, new in each pass, in which a name or a long number found on both
     sides is swapped for a placeholder or a made-up name. It teaches the model to copy those."""
     average: Share = 0.04
-    """The moving average of the weights spans this share of the steps so far; 0 turns it off."""
+    """The moving average of the weights spans this share of the steps so far; 0 turns it off.
+    A pretrained model keeps none."""
     validations: Count = 10
     """How many times the dev sets are scored, evenly spread."""
     validation_sentences: Count = 500

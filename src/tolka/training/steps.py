@@ -3,40 +3,64 @@
 import logging
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from tolka.errors import InputError
-from tolka.models.transformer import Transformer
+from tolka.models.network import Network
 from tolka.tasks.examples import Examples
 from tolka.training.batches import divide
 from tolka.training.device import Device
-from tolka.training.optimiser import Optimiser
 from tolka.training.prior import Teacher
 from tolka.training.settings import Training
 
 log = logging.getLogger(__name__)
 
 
-class Stepper(ABC):
+class Weights(Protocol):
+    """What the loop needs of an optimiser. The buffers are flat and float32."""
+
+    master: Tensor
+    average: Tensor
+    """What is validated and kept."""
+
+    @property
+    def averaged_model(self) -> Network: ...
+
+    def rates(self, step: int, progress: float) -> Tensor: ...
+
+    def update_average(self, step: int, last: bool) -> None: ...
+
+    def state(self) -> dict[str, Tensor]: ...
+
+    def restore(self, state: dict[str, Tensor]) -> None: ...
+
+    def save(self, path: Path) -> None:
+        """Writes `average` as the model's weights. No update follows."""
+
+
+AnyWeights = TypeVar("AnyWeights", bound=Weights)
+
+
+class Stepper(ABC, Generic[AnyWeights]):
     """Turns examples into updates. An update whose gradient is not finite changes no weight."""
 
     def __init__(
         self,
-        model: Transformer,
+        optimiser: AnyWeights,
         settings: Training,
         device: Device,
         tasks: int,
         teacher: Teacher | None,
         workers: int,
-        place: Callable[[Tensor], Tensor],
     ) -> None:
-        self.model, self.settings, self.teacher, self.workers = model, settings, teacher, workers
-        self.optimiser = Optimiser(model, settings, place, device.dtype, workers)
+        self.optimiser, self.settings = optimiser, settings
+        self.teacher, self.workers = teacher, workers
         self.micro_tokens = settings.micro_batch_tokens or settings.batch_tokens
         self.tally = torch.zeros(3, tasks, device=device.kind)
         """By task, the loss, the tokens and the prior's divergence since it was last zeroed."""
@@ -84,7 +108,7 @@ class Stepper(ABC):
                 if rounds >= len(examples):
                     raise InputError(
                         "There is too little memory to train this model on even one sentence."
-                        " Choose a smaller `architecture`, or lower `max_length`."
+                        " Choose a smaller model, or lower `max_length`."
                     ) from error
             self.micro_tokens = max(1, tokens // rounds // 2)
             log.warning(f"Memory is short: going on with {self.micro_tokens} tokens at a time.")

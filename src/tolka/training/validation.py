@@ -10,11 +10,12 @@ import torch
 import torch.nn.functional as F
 from torch.nn.utils.rnn import pad_sequence
 
-from tolka.decoding.search import search
+from tolka.decoding.search import Controls, search
 from tolka.models.context import MaskedContext, attention_bias
+from tolka.models.network import Network
 from tolka.models.transformer import Transformer
 from tolka.scoring.metrics import chrf
-from tolka.subwords.vocabulary import Vocabulary
+from tolka.subwords.vocabulary import BOS, Vocabulary
 
 # However many sets share a validation, fewer sentences than this would be noise.
 _FEWEST_SENTENCES = 100
@@ -54,11 +55,11 @@ class Validator(ABC):
         self._inputs = [self._encode(dev, max_length) for dev in self._sets]
 
     @abstractmethod
-    def __call__(self, model: Transformer) -> dict[str, float]:
+    def __call__(self, model: Network) -> dict[str, float]:
         """Each set's score, by its name."""
 
     @abstractmethod
-    def rehearse(self, model: Transformer) -> None:
+    def rehearse(self, model: Network) -> None:
         """Tries the longest sentences, so that a lack of memory shows at once."""
 
     @abstractmethod
@@ -78,16 +79,28 @@ class ChrfValidator(Validator):
 
     metric, title, sign = "chrf", "chrF", 1
 
-    def __call__(self, model: Transformer) -> dict[str, float]:
-        hypotheses = search([model], self._all_inputs(), suppress=self._vocabulary.unwritable)
-        texts = iter(self._vocabulary.decode(hypothesis.ids for hypothesis in hypotheses))
-        return {
-            dev.name: chrf([next(texts) for _ in dev.references], dev.references)
-            for dev in self._sets
-        }
+    def __call__(self, model: Network) -> dict[str, float]:
+        groups: dict[tuple[int, ...], list[tuple[DevSet, list[list[int]]]]] = {}
+        for dev, inputs in zip(self._sets, self._inputs, strict=True):
+            prefix = tuple(self._vocabulary.target_prefix(dev.target))
+            groups.setdefault(prefix, []).append((dev, inputs))
+        scores = {}
+        for prefix, group in groups.items():
+            sources = [ids for _, inputs in group for ids in inputs]
+            texts = iter(self._translate(model, sources, prefix))
+            for dev, inputs in group:
+                scores[dev.name] = chrf([next(texts) for _ in inputs], dev.references)
+        return {dev.name: scores[dev.name] for dev in self._sets}
 
-    def rehearse(self, model: Transformer) -> None:
-        search([model], sorted(self._all_inputs(), key=len)[-2:])
+    def rehearse(self, model: Network) -> None:
+        self._translate(model, sorted(self._all_inputs(), key=len)[-2:], ())
+
+    def _translate(
+        self, model: Network, sources: list[list[int]], prefix: Sequence[int]
+    ) -> list[str]:
+        vocabulary = self._vocabulary
+        found = search([model], sources, 1, vocabulary.unwritable, prefix, Controls.of(vocabulary))
+        return vocabulary.decode(hypothesis.ids for hypothesis in found)
 
     def _encode(self, dev: DevSet, max_length: int) -> list[list[int]]:
         limit = min(max_length, _LONGEST_SOURCE)
@@ -101,18 +114,19 @@ class LossValidator(Validator):
 
     metric, title, sign = "dev_loss", "loss", -1
 
-    def __call__(self, model: Transformer) -> dict[str, float]:
+    def __call__(self, model: Network) -> dict[str, float]:
         return {
             dev.name: _loss(model, texts) / sum(len(ids) - 1 for ids in texts)
             for dev, texts in zip(self._sets, self._inputs, strict=True)
         }
 
-    def rehearse(self, model: Transformer) -> None:
+    def rehearse(self, model: Network) -> None:
         _loss(model, sorted(self._all_inputs(), key=len)[-_SENTENCES_AT_ONCE:])
 
     def _encode(self, dev: DevSet, max_length: int) -> list[list[int]]:
         vocabulary = self._vocabulary.target_side
-        prefix = [vocabulary.start, *vocabulary.target_prefix(dev.target)]
+        # Batches begin each target with this id, whatever token has it in a pretrained table.
+        prefix = [BOS, *vocabulary.target_prefix(dev.target)]
         encoded = vocabulary.encode(dev.references, dev.target)
         texts = ([*prefix, *ids, vocabulary.eos][: max_length + 1] for ids in encoded)
         return sorted(texts, key=len)
@@ -126,8 +140,9 @@ def _spread(dev: DevSet, most: int) -> DevSet:
 
 
 @torch.inference_mode()
-def _loss(model: Transformer, texts: list[list[int]]) -> float:
+def _loss(model: Network, texts: list[list[int]]) -> float:
     """The sum of -log p over each text's tokens after its first."""
+    assert isinstance(model, Transformer)
     table, loss = model.embedding, 0.0
     for start in range(0, len(texts), _SENTENCES_AT_ONCE):
         rows = [torch.tensor(ids) for ids in texts[start : start + _SENTENCES_AT_ONCE]]

@@ -13,7 +13,7 @@ from tolka.models.architecture import Architecture
 from tolka.models.kernels.context import FusedContext
 from tolka.models.transformer import Transformer
 from tolka.tasks.examples import Examples
-from tolka.training.batches import pack_row
+from tolka.training.batches import Batch, pack_row
 from tolka.training.loss import backpropagate
 from tolka.training.optimiser import Optimiser
 from tolka.training.prior import Guide, Teacher
@@ -61,20 +61,29 @@ class Worker:
     def gradient(
         self, examples: Examples, seeds: random.Random, out: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        guide = None
-        if self._teacher:
-            examples, guide = fused_guide(self._teacher, examples)
-        batch, shape = pack_row(examples), self._model.architecture
-        source, target = examples.source_starts, examples.target_starts
-        dropout, smoothing = self._settings.dropout, self._settings.label_smoothing
-        contexts = (
-            FusedContext(shape, batch.source[1], source, None, dropout, seeds),
-            FusedContext(shape, batch.target[1], target, source, dropout, seeds),
-        )
-        parameters = self._optimiser.parameters
+        shape, dropout = self._model.architecture, self._settings.dropout
+        batch, contexts, guide = fused_batch(examples, shape, dropout, seeds, self._teacher)
+        parameters, smoothing = self._optimiser.parameters, self._settings.label_smoothing
         return backpropagate(
             self._model, parameters, batch, contexts, smoothing, self._tasks, out, guide
         )
+
+
+def fused_batch(
+    examples: Examples,
+    shape: Architecture,
+    dropout: float,
+    seeds: random.Random,
+    teacher: Teacher | None,
+) -> tuple[Batch, tuple[FusedContext, FusedContext], Guide | None]:
+    """One row of all the examples, the encoder's and decoder's contexts, and the prior's guide."""
+    examples, guide = fused_guide(teacher, examples) if teacher else (examples, None)
+    batch, source, target = pack_row(examples), examples.source_starts, examples.target_starts
+    contexts = (
+        FusedContext(shape, batch.source[1], source, None, dropout, seeds),
+        FusedContext(shape, batch.target[1], target, source, dropout, seeds),
+    )
+    return batch, contexts, guide
 
 
 def fused_guide(teacher: Teacher, examples: Examples) -> tuple[Examples, Guide | None]:

@@ -1,8 +1,8 @@
 """Attention over sentences that lie end to end, with no padding and no mask.
 
 One head of one sentence is small enough for the first-level cache, so it is done whole there, in
-float32. Scores are held as [key, query]: the softmax then runs down the lanes. Shaw's tables ride
-along as extra keys and values, whose scores are folded into those of the real keys.
+float32. Shaw's tables ride along as extra keys and values, whose scores are folded into those of
+the real keys.
 """
 
 from dataclasses import dataclass
@@ -12,133 +12,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tolka.models.kernels.lanes import (
-    LANES,
-    Flat,
-    exp,
-    flat,
-    if_positive,
-    kernel,
-    lane_numbers,
-    load,
-    load_one,
-    maximum,
-    splat,
-    store,
-    swap_neighbours,
-    transpose_block,
+from tolka.models.architecture import MAX_POSITIONS
+from tolka.models.kernels.head import (
+    add_bias,
+    add_bias_backward,
+    fold,
+    gather,
+    product,
+    scatter,
+    softmax,
+    softmax_backward,
+    transpose,
 )
+from tolka.models.kernels.lanes import LANES, Flat, flat, kernel, load, store
 
 _SCRATCH_MATRICES = 8
-
-
-@kernel
-def _gather(
-    source: Flat, at: int, stride: int, rows: int, size: int, rotary: Flat, work: Flat, to: int
-) -> None:
-    """Copies one head's rows into the work area, turned by their positions if there is a table."""
-    for row in range(rows):
-        for i in range(0, size, LANES):
-            x = load(source, at + row * stride + i)
-            if rotary.size:
-                angle = 2 * row * size + i
-                x = x * load(rotary, angle) + swap_neighbours(x) * load(rotary, angle + size)
-            store(work, to + row * size + i, x)
-
-
-@kernel
-def _scatter(
-    out: Flat, to: int, stride: int, rows: int, size: int, rotary: Flat, work: Flat, at: int
-) -> None:
-    """The transpose of `_gather`."""
-    for row in range(rows):
-        for i in range(0, size, LANES):
-            x = load(work, at + row * size + i)
-            if rotary.size:
-                angle = 2 * row * size + i
-                x = x * load(rotary, angle) - swap_neighbours(x) * load(rotary, angle + size)
-            store(out, to + row * stride + i, x)
-
-
-@kernel
-def _product(
-    work: Flat, a: int, down: int, across: int, b: int, out: int, rows: int, inner: int, size: int
-) -> None:
-    """out [rows, size] = a [rows, inner] @ b [inner, size]; `down` and `across` are a's strides.
-
-    Rows are rounded up to a multiple of four. The extra ones are never read.
-    """
-    for row in range(0, rows, 4):
-        for column in range(0, size, LANES):
-            sum0 = sum1 = sum2 = sum3 = splat(0)
-            for k in range(inner):
-                x = load(work, b + k * size + column)
-                at = a + row * down + k * across
-                sum0 += load_one(work, at) * x
-                sum1 += load_one(work, at + down) * x
-                sum2 += load_one(work, at + 2 * down) * x
-                sum3 += load_one(work, at + 3 * down) * x
-            at = out + row * size + column
-            store(work, at, sum0)
-            store(work, at + size, sum1)
-            store(work, at + 2 * size, sum2)
-            store(work, at + 3 * size, sum3)
-
-
-@kernel
-def _transpose(work: Flat, at: int, rows: int, size: int, to: int) -> None:
-    for row in range(0, rows, LANES):
-        for i in range(0, size, LANES):
-            transpose_block(work, at + row * size + i, size, work, to + i * rows + row, rows)
-
-
-@kernel
-def _fold(work: Flat, at: int, keys: int, extra: int, span: int, outward: bool) -> None:
-    """Adds each distance's row to the keys at that distance or, outward, sums them into it."""
-    limit = extra // 2
-    if outward:
-        for i in range(keys * span, (keys + extra) * span):
-            work[at + i] = 0
-    for key in range(keys):
-        for query in range(keys):
-            real = at + key * span + query
-            shared = at + (keys + limit + max(-limit, min(limit, key - query))) * span + query
-            if outward:
-                work[shared] += work[real]
-            else:
-                work[real] += work[shared]
-
-
-@kernel
-def _softmax(work: Flat, at: int, keys: int, span: int, scale: float, causal: bool) -> None:
-    for column in range(0, span, LANES):
-        first, end = at + column, at + keys * span
-        # Above zero in the lanes whose query may see the key.
-        sight = lane_numbers() + (column + 0.5 if causal else keys)
-        peak = hidden = splat(-1e30)
-        for i in range(first, end, span):
-            x = if_positive(sight, load(work, i) * scale, hidden)
-            store(work, i, x)
-            peak = maximum(peak, x)
-            sight = sight - 1
-        mass = splat(0)
-        for i in range(first, end, span):
-            x = exp(load(work, i) - peak)
-            store(work, i, x)
-            mass += x
-        inverse = 1 / mass
-        for i in range(first, end, span):
-            store(work, i, load(work, i) * inverse)
-
-
-@kernel
-def _softmax_backward(work: Flat, p: int, d: int, keys: int, span: int, scale: float) -> None:
-    for column in range(0, span, LANES):
-        mean = splat(0)
-        for i in range(column, keys * span, span):
-            mean += load(work, p + i) * load(work, d + i)
-        for i in range(column, keys * span, span):
-            store(work, d + i, load(work, p + i) * (load(work, d + i) - mean) * scale)
 
 
 @kernel
@@ -154,11 +42,13 @@ def _attend(
     causal: bool,
     rotary: Flat,
     relative: Flat,
+    distances: Flat,
     work: Flat,
     out: Flat,
     d_queries: Flat,
     d_memory: Flat,
     d_relative: Flat,
+    d_distances: Flat,
 ) -> None:
     """Writes `out` or, given room for gradients, reads it as the output's gradient.
 
@@ -185,35 +75,40 @@ def _attend(
             q_at = first_query * query_stride + head
             k_at = (first_key + 1) * key_stride - 2 * width + head
             o_at = first_query * width + head
-            _gather(queries, q_at, query_stride, n, size, rotary, work, q)
-            _gather(memory, k_at, key_stride, m, size, rotary, work, k)
-            _gather(memory, k_at + width, key_stride, m, size, plain, work, v)
-            _transpose(work, q, span, size, turned)
-            _product(work, k, size, one, turned, p, m + extra, size, span)
+            gather(queries, q_at, query_stride, n, size, rotary, work, q)
+            gather(memory, k_at, key_stride, m, size, rotary, work, k)
+            gather(memory, k_at + width, key_stride, m, size, plain, work, v)
+            transpose(work, q, span, size, turned)
+            product(work, k, size, one, turned, p, m + extra, size, span)
             if extra:
-                _fold(work, p, m, extra, span, inward)
-            _softmax(work, p, m, span, scale, causal)
+                fold(work, p, m, extra, span, inward)
+            centre = (2 * (head // size) + 1) * MAX_POSITIONS
+            if distances.size:
+                add_bias(work, p, m, span, distances, centre, 1 / scale)
+            softmax(work, p, m, span, scale, causal)
             if extra:
-                _fold(work, p, m, extra, span, outward)
+                fold(work, p, m, extra, span, outward)
             if not d_queries.size:
-                _product(work, p, one, span, v, result, n, m + extra, size)
-                _scatter(out, o_at, width, n, size, plain, work, result)
+                product(work, p, one, span, v, result, n, m + extra, size)
+                scatter(out, o_at, width, n, size, plain, work, result)
                 continue
 
-            _gather(out, o_at, width, n, size, plain, work, o)
-            _transpose(work, o, span, size, turned)
-            _product(work, v, size, one, turned, d_p, m + extra, size, span)
+            gather(out, o_at, width, n, size, plain, work, o)
+            transpose(work, o, span, size, turned)
+            product(work, v, size, one, turned, d_p, m + extra, size, span)
             if extra:
-                _fold(work, d_p, m, extra, span, inward)
-            _softmax_backward(work, p, d_p, m, span, scale)
+                fold(work, d_p, m, extra, span, inward)
+            softmax_backward(work, p, d_p, m, span, scale)
+            if distances.size:
+                add_bias_backward(work, d_p, m, span, d_distances, centre, 1 / scale)
             if extra:
-                _fold(work, d_p, m, extra, span, outward)
-            _product(work, d_p, one, span, k, result, n, m + extra, size)
-            _scatter(d_queries, q_at, query_stride, n, size, rotary, work, result)
-            _product(work, d_p, span, one, q, result, m + extra, n, size)
-            _scatter(d_memory, k_at, key_stride, m, size, rotary, work, result)
-            _product(work, p, span, one, o, turned, m + extra, n, size)
-            _scatter(d_memory, k_at + width, key_stride, m, size, plain, work, turned)
+                fold(work, d_p, m, extra, span, outward)
+            product(work, d_p, one, span, k, result, n, m + extra, size)
+            scatter(d_queries, q_at, query_stride, n, size, rotary, work, result)
+            product(work, d_p, span, one, q, result, m + extra, n, size)
+            scatter(d_memory, k_at, key_stride, m, size, rotary, work, result)
+            product(work, p, span, one, o, turned, m + extra, n, size)
+            scatter(d_memory, k_at + width, key_stride, m, size, plain, work, turned)
             for i in range(table):
                 d_relative[i] += work[result + m * size + i]
                 d_relative[table + i] += work[turned + m * size + i]
@@ -254,10 +149,15 @@ class Attention(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, queries: Tensor, memory: Tensor | None, relative: Tensor | None, pattern: Pattern
+        ctx: Any,
+        queries: Tensor,
+        memory: Tensor | None,
+        relative: Tensor | None,
+        distances: Tensor | None,
+        pattern: Pattern,
     ) -> Tensor:
         keys = queries if memory is None else memory
-        ctx.save_for_backward(queries, memory, relative)
+        ctx.save_for_backward(queries, memory, relative, distances)
         ctx.pattern = pattern
         ctx.saved = (
             flat(queries),
@@ -271,27 +171,29 @@ class Attention(torch.autograd.Function):
             pattern.causal,
             pattern.rotary,
             NO_TABLE if relative is None else flat(relative.float()),
+            NO_TABLE if distances is None else flat(distances),
             pattern.work,
         )
         out = _rows_after(queries, pattern.width, pattern.query_starts[-1])
         nothing = ctx.saved[0][:0]
-        _attend(*ctx.saved, flat(out), nothing, nothing, NO_TABLE)
+        _attend(*ctx.saved, flat(out), nothing, nothing, NO_TABLE, NO_TABLE)
         return out
 
     @staticmethod
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        queries, memory, relative = ctx.saved_tensors
+        queries, memory, relative, distances = ctx.saved_tensors
         d_queries = _rows_after(queries, queries.size(-1), ctx.pattern.query_starts[-1])
-        d_memory = d_relative = None
+        d_memory = None
         if memory is not None:
             d_memory = _rows_after(memory, memory.size(-1), ctx.pattern.key_starts[-1])
-        if relative is not None:
-            d_relative = torch.zeros(relative.shape)
+        d_tables = [
+            None if each is None else torch.zeros(each.shape) for each in (relative, distances)
+        ]
         _attend(
             *ctx.saved,
             flat(d_out.contiguous()),
             flat(d_queries),
             flat(d_queries if d_memory is None else d_memory),
-            NO_TABLE if d_relative is None else flat(d_relative),
+            *(NO_TABLE if each is None else flat(each) for each in d_tables),
         )
-        return d_queries, d_memory, d_relative, None
+        return d_queries, d_memory, *d_tables, None

@@ -7,8 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from tolka.models.architecture import MAX_POSITIONS, Architecture
+from tolka.models.context import Projection
 from tolka.models.kernels.attention import NO_TABLE, Attention, Pattern, work_area
-from tolka.models.kernels.elementwise import AddNorm, SwiGLU
+from tolka.models.kernels.elementwise import Add, AddNorm, SwiGLU
 from tolka.models.kernels.lanes import Flat, flat
 from tolka.models.positions import rotary_table
 
@@ -42,6 +43,9 @@ class FusedContext:
         self._within = Pattern(starts, starts, *sizes, memory_starts is not None, rotary, work)
         self._across = Pattern(starts, keys, *sizes, False, NO_TABLE, work)
 
+    def add(self, stream: Tensor | None, update: Tensor) -> Tensor:
+        return Add.apply(stream, update, self._dropout, self._seeds.getrandbits(32))
+
     def add_norm(
         self, stream: Tensor | None, update: Tensor, gain: Tensor
     ) -> tuple[Tensor, Tensor]:
@@ -50,8 +54,14 @@ class FusedContext:
     def activate(self, hidden: Tensor) -> Tensor:
         return SwiGLU.apply(hidden) if self._gated else F.relu(hidden)
 
-    def attend_self(self, block: nn.Module, projected: Tensor, relative: Tensor | None) -> Tensor:
-        return Attention.apply(projected, None, relative, self._within)
+    def attend_self(
+        self,
+        block: nn.Module,
+        projected: Tensor,
+        relative: Tensor | None,
+        distances: Tensor | None = None,
+    ) -> Tensor:
+        return Attention.apply(projected, None, relative, distances, self._within)
 
-    def attend_memory(self, project: nn.Module, queries: Tensor, memory: Tensor) -> Tensor:
-        return Attention.apply(queries, project(memory), None, self._across)
+    def attend_memory(self, project: Projection, queries: Tensor, memory: Tensor) -> Tensor:
+        return Attention.apply(queries, project(memory), None, None, self._across)

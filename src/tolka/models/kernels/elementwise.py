@@ -1,4 +1,4 @@
-"""Dropout, the residual sum and RMSNorm in one pass; and SwiGLU."""
+"""Dropout and the residual sum in one pass, with or without RMSNorm; and SwiGLU."""
 
 import math
 from typing import Any
@@ -107,6 +107,37 @@ class AddNorm(torch.autograd.Function):
         after = _NOTHING if d_summed is None else flat(d_summed.contiguous())
         _add_norm_backward(*ctx.saved, after, *map(flat, (d_normed, d_stream, d_update, d_gain)))
         return None if ctx.first else d_stream, d_update, d_gain, None, None
+
+
+@kernel
+def _add(stream: Flat, update: Flat, rate: float, seed: int, summed: Flat) -> None:
+    kept = splat(1 / (1 - rate))
+    for i in range(0, update.size, LANES):
+        x = load(update, i)
+        if rate:
+            x = x * if_positive(rate - uniform(seed, i), splat(0), kept)
+        if stream.size:
+            x += load(stream, i)
+        store(summed, i, x)
+
+
+class Add(torch.autograd.Function):
+    """`AddNorm` without the norm."""
+
+    @staticmethod
+    def forward(ctx: Any, stream: Tensor | None, update: Tensor, rate: float, seed: int) -> Tensor:
+        update = update.contiguous()
+        summed = torch.empty_like(update, dtype=torch.float32)
+        ctx.noise, ctx.first, ctx.dtype = (float(rate), seed), stream is None, update.dtype
+        _add(_NOTHING if stream is None else flat(stream), flat(update), *ctx.noise, flat(summed))
+        return summed
+
+    @staticmethod
+    def backward(ctx: Any, d_summed: Tensor) -> tuple[Tensor | None, ...]:
+        d_summed = d_summed.contiguous()
+        d_update = torch.empty_like(d_summed, dtype=ctx.dtype)
+        _add(_NOTHING, flat(d_summed), *ctx.noise, flat(d_update))
+        return None if ctx.first else d_summed, d_update, None, None
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Pretrained `transformers` models, behind the protocol of our own Transformer."""

@@ -1,0 +1,88 @@
+"""Updates of a pretrained model, on any device.
+
+Its products are large, so one process with all the cores keeps a CPU busy, and a GPU needs no
+recorded graphs.
+"""
+
+import random
+
+import torch
+from torch import Tensor
+
+from tolka.models.context import Context
+from tolka.models.pretrained.loading import load_for_tuning
+from tolka.tasks.examples import Examples
+from tolka.training.adamw import AdamW
+from tolka.training.batches import Batch, pack_grid
+from tolka.training.cuda import masked_contexts, masked_guide
+from tolka.training.device import Device
+from tolka.training.job import Pretrained
+from tolka.training.loss import output_layer
+from tolka.training.prior import Guide, Teacher
+from tolka.training.settings import Training
+from tolka.training.steps import Stepper
+from tolka.training.worker import fused_batch
+
+
+class TuningStepper(Stepper[AdamW]):
+    def __init__(
+        self,
+        base: Pretrained,
+        settings: Training,
+        device: Device,
+        tasks: int,
+        teacher: Teacher | None = None,
+    ) -> None:
+        self._on_gpu = device.kind == "cuda"
+        self._threads_before = torch.get_num_threads()
+        torch.set_num_threads(min(self._threads_before, device.threads))
+        self.model = load_for_tuning(base.folder, base.tuning, device.dtype)
+        self.model.check()
+        optimiser = AdamW(self.model, base, settings, device.kind, device.dtype)
+        super().__init__(optimiser, settings, device, tasks, teacher, workers=1)
+        self._step_tally = torch.zeros_like(self.tally)
+
+    def close(self) -> None:
+        self.optimiser.release()
+        torch.set_num_threads(self._threads_before)
+        torch.cuda.empty_cache()
+
+    def _accumulate(self, micro_batches: list[Examples], seed: str) -> None:
+        self.optimiser.forget_gradient()
+        self._step_tally.zero_()
+        torch.manual_seed(random.Random(seed).getrandbits(63))
+        for examples in micro_batches:
+            self._step_tally += self._backpropagate(*self._prepare(examples))
+
+    def _prepare(self, examples: Examples) -> tuple[Batch, tuple[Context, Context], Guide | None]:
+        shape, dropout = self.model.architecture, self.settings.dropout
+        if not self._on_gpu:
+            return fused_batch(examples, shape, dropout, _TorchRandom(), self.teacher)
+        packed = pack_grid(examples).tensors()
+        batch = Batch(*(tensor.pin_memory().cuda(non_blocking=True) for tensor in packed))
+        contexts = masked_contexts(self.model, batch, dropout)
+        return batch, contexts, self.teacher and masked_guide(self.teacher, batch, contexts[1])
+
+    def _backpropagate(
+        self, batch: Batch, contexts: tuple[Context, Context], guide: Guide | None
+    ) -> Tensor:
+        states = self.model(batch.source[0], batch.target[0], *contexts).flatten(0, 1)
+        table, bias = self.model.output
+        smoothing, tasks = self.settings.label_smoothing, self.tally.size(1)
+        d_states, d_table, tally = output_layer(
+            states.detach(), table.detach(), batch, smoothing, tasks, guide, bias
+        )
+        torch.autograd.backward([states, table], [d_states, d_table])
+        return tally
+
+    def _update(self, rates: Tensor) -> None:
+        finite = self.optimiser.update(rates.item())
+        self.tally += self._step_tally.where(finite, 0)
+        self.failures.add_(1).mul_(~finite)
+
+
+class _TorchRandom(random.Random):
+    """Draws from PyTorch's generator, which checkpointing rewinds to repeat a layer's dropout."""
+
+    def getrandbits(self, k: int, /) -> int:
+        return int(torch.randint(1 << k, ()))
