@@ -23,6 +23,8 @@ def composed(project, monkeypatch):
         monkeypatch.setattr("tolka.pipeline.workspace.Workspace.device", lambda _: REFERENCE_DEVICE)
         return tolka.build(files, source, target, project.output, **options)
 
+    # The made-up languages are learnt from far less text than real ones.
+    monkeypatch.setattr("tolka.pipeline.rounds._LEAST_WORK", 2_000_000)
     return compose
 
 
@@ -118,7 +120,7 @@ def test_text_on_both_sides_gets_a_second_round_from_the_best_model(project, com
 
 
 @pytest.mark.parametrize(
-    ("time", "rows", "reason"), [("1s", 900, "pays from about --time 1m"), ("1h", 20, "too little")]
+    ("time", "rows", "reason"), [("1s", 900, "needs --time 1m"), ("1h", 20, "too little")]
 )
 def test_text_that_cannot_pay_changes_nothing_and_the_user_is_told(
     project, composed, caplog, time, rows, reason

@@ -15,14 +15,13 @@ from tolka.pipeline.cache import Facts, digest
 from tolka.pipeline.composer import MODEL, Choices, Options, compose, written
 from tolka.pipeline.corpus_shapes import origins
 from tolka.pipeline.document import parse_document
-from tolka.pipeline.durations import format_duration, parse_duration
+from tolka.pipeline.durations import parse_duration
 from tolka.pipeline.folders import check_output, sole_use, write_text
 from tolka.pipeline.graph import Graph
 from tolka.pipeline.mixes import Entry
 from tolka.pipeline.outputs import Result
 from tolka.pipeline.request import Codes, Paths, Request, as_paths, sort_files
-from tolka.pipeline.rounds import Rounds, choose_rounds, seconds_needed
-from tolka.pipeline.routes import Direction
+from tolka.pipeline.rounds import Rounds, choose_rounds, obstacles
 from tolka.pipeline.run import PathLike, check_apart, check_runnable, execute
 from tolka.pipeline.sizing import Methods, choose_methods, vocabulary_size
 from tolka.pipeline.workspace import Workspace
@@ -151,8 +150,8 @@ def _choose(space: Workspace, request: Request) -> Choices:
 
     def answer() -> Facts:
         device = space.device()
-        needed = seconds_needed(texts, directions, workload, device, seconds)
-        paying = {code: texts[code] for code, least in needed.items() if least and least <= seconds}
+        left_out = obstacles(texts, directions, workload, device, seconds)
+        paying = {code: size for code, size in texts.items() if code not in left_out}
         rounds = choose_rounds(paying, directions, workload, device, seconds) if paying else None
         first_seconds = seconds * (rounds.maker_share if rounds else 1)
         methods = choose_methods(workload, device, first_seconds)
@@ -162,12 +161,11 @@ def _choose(space: Workspace, request: Request) -> Choices:
             "methods": asdict(methods),
             "vocabulary": size,
             "rounds": rounds and asdict(rounds),
-            "left_out": {code: least for code, least in needed.items() if code not in paying},
+            "left_out": left_out,
         }
 
     decision = space.lock.decide(["methods", workload, seconds, texts, directions], answer)
-    for code, least in decision["left_out"].items():
-        reason = _why_not(code, directions, least)
+    for code, reason in decision["left_out"].items():
         log.warning("The monolingual %s text is left out: %s.", code, reason)
     rounds = Rounds(**decision["rounds"]) if decision["rounds"] else None
     for code in rounds.languages if rounds else ():
@@ -180,14 +178,3 @@ def _without_sampling(choices: Choices) -> Choices:
     methods = replace(choices.methods, sampling=None, taboo=0.0)
     rounds = choices.rounds and replace(choices.rounds, sampling=None)
     return replace(choices, methods=methods, rounds=rounds)
-
-
-def _why_not(language: str, directions: list[Direction], seconds: float | None) -> str:
-    if not any(language in pair for pair in directions):
-        return "only text in a --from or --to language helps"
-    if seconds is None:
-        return "there is too little of it beside the translations"
-    return (
-        "this time is better spent on the real translations. "
-        f"It pays from about --time {format_duration(60 * math.ceil(seconds / 60))}"
-    )

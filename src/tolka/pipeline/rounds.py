@@ -4,9 +4,11 @@ It pays once the real translations would be repeated often. Before that, a model
 synthetic text takes time which the real text would use better.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from tolka.pipeline.durations import format_duration
 from tolka.pipeline.routes import Direction
 from tolka.pipeline.sizing import Workload, planned_passes, size_model, vocabulary_size
 from tolka.training.device import Device
@@ -18,6 +20,10 @@ _MAKER_SHARES = {1: 0.3, 2: 0.2}
 
 # Passes over the real translations from which each method is used, given plenty of text.
 _BACK_PASSES, _FORWARD_PASSES, _SECOND_ROUND_PASSES = 20, 110, 110
+# However few the translations, a model that has trained on fewer characters writes nonsense.
+_LEAST_WORK = 20_000_000
+# No plan goes far beyond this many passes.
+_MOST_NEEDED = 500
 # Plenty is this many times the real translations. With less, the passes above rise in step.
 _PLENTY = 3.0
 _LEAST_TEXT = 0.25
@@ -45,25 +51,33 @@ class Rounds:
         return _MAKER_SHARES[self.count]
 
 
-def seconds_needed(
+def obstacles(
     texts: Mapping[str, int],
     directions: list[Direction],
     workload: Workload,
     device: Device,
     seconds: float,
-) -> dict[str, float | None]:
-    """For the characters of text in each language, about the least time in which they pay."""
+) -> dict[str, str]:
+    """Given the characters of text in each language, why those that do not pay are left out."""
     passes = planned_passes(replace(workload, sampling=0.5), device, seconds)
     sources, targets = map(set, zip(*directions, strict=True))
+    real = max(1, workload.main_characters)
 
-    def needed(language: str) -> float | None:
-        plenty = texts[language] * len(directions) / max(1, workload.main_characters)
-        if plenty < _LEAST_TEXT or language not in sources | targets:
-            return None
-        least = _BACK_PASSES if language in targets else _FORWARD_PASSES
-        return seconds * least * max(1, _PLENTY / plenty) / passes
+    def obstacle(language: str) -> str | None:
+        plenty = texts[language] * len(directions) / real
+        least = max(_BACK_PASSES if language in targets else _FORWARD_PASSES, _LEAST_WORK / real)
+        if language not in sources | targets:
+            return "only text in a --from or --to language helps"
+        if least > _MOST_NEEDED:
+            return "the translations are too few to train a model that could translate it"
+        if plenty < _LEAST_TEXT or (least := least * max(1, _PLENTY / plenty)) > _MOST_NEEDED:
+            return "there is too little of it beside the translations"
+        if passes < least:
+            needed = format_duration(60 * math.ceil(seconds * least / passes / 60))
+            return f"the time is better spent on the translations. It needs --time {needed} or more"
+        return None
 
-    return {language: needed(language) for language in texts}
+    return {language: reason for language in texts if (reason := obstacle(language))}
 
 
 def choose_rounds(
