@@ -1,22 +1,26 @@
 """The model folder: everything that translating needs, and no training text.
 
 A folder holds `model.json`, `vocabulary.json`, `weights.safetensors` and CTranslate2's files in
-`engine/`. An ensemble has `members/1`, `members/2`, ... in place of the last two.
+`engine/`. An ensemble has `members/1`, `members/2`, ... in place of the last two. A model tuned
+from a pretrained one keeps its weights in `transformers/`, as that library saves them.
 """
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from tolka.bundle.base import Base
 from tolka.errors import InputError
 from tolka.languages.normalise import Normaliser
 from tolka.subwords.vocabulary import Vocabulary
 
 FORMAT = 1
 MANIFEST = "model.json"
+# A multilingual pretrained model has thousands.
+_MOST_DIRECTIONS_NAMED = 30
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,15 @@ class Bundle:
     longest_source: int
     """The most subwords that the model is given at once."""
     architecture: dict[str, Any]
+    """Empty for an ensemble and for a pretrained model."""
     compute_type: str = "float32"
     """What CTranslate2 computes in on a CPU."""
     member_count: int = 0
     """The number of models, if this is an ensemble."""
+    base: Base | None = None
+    """The pretrained model that this is, or was tuned from."""
+    profiles: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For each language, its commonest runs of letters in the dev text, by which it is detected."""
 
     @classmethod
     def open(cls, folder: Path | str) -> Self:
@@ -54,6 +63,7 @@ class Bundle:
                 language: Normaliser.from_dict(rules)
                 for language, rules in stored["normalisers"].items()
             }
+            stored["base"] = Base(**stored["base"]) if stored.get("base") else None
             return cls(folder, **stored)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise damaged(path, error) from error
@@ -72,7 +82,14 @@ class Bundle:
 
     @property
     def weights(self) -> Path:
+        if self.base:
+            return self.network / "model.safetensors"
         return self.folder / "weights.safetensors"
+
+    @property
+    def network(self) -> Path:
+        """A tuned pretrained model, as a plain `transformers` folder."""
+        return self.folder / "transformers"
 
     @property
     def engine(self) -> Path:
@@ -99,6 +116,11 @@ def open_members(folders: Sequence[Path | str]) -> list[Bundle]:
                 "make an ensemble. Train its models in one recipe, on one vocabulary; or copy a "
                 "run folder and build into the copy with another --seed."
             )
+    if others and (untuned := [m for m in members if m.base and not m.network.exists()]):
+        raise InputError(
+            f"{untuned[0].folder} is an untuned pretrained model, which translates only alone. "
+            "Name one model, or several that were tuned in one recipe."
+        )
     if not shared_directions(members):
         raise InputError(
             "The models share no direction, so they can't make an ensemble: "
@@ -109,10 +131,16 @@ def open_members(folders: Sequence[Path | str]) -> list[Bundle]:
 
 
 def shared_directions(members: Sequence[Bundle]) -> list[tuple[str, str]]:
-    return [pair for pair in members[0].directions if all(pair in m.directions for m in members)]
+    others = [set(member.directions) for member in members[1:]]
+    return [pair for pair in members[0].directions if all(pair in other for other in others)]
 
 
 def name_directions(directions: Sequence[tuple[str, str]]) -> str:
+    if len(directions) > _MOST_DIRECTIONS_NAMED:
+        sources, targets = (", ".join(sorted(set(side))) for side in zip(*directions, strict=True))
+        if sources == targets:
+            return f"{len(directions):,} pairs among {sources}"
+        return f"{len(directions):,} pairs from {sources} to {targets}"
     return ", ".join(f"{source} to {target}" for source, target in directions)
 
 

@@ -1,6 +1,5 @@
 """From a weights file to a model, and from a model to CTranslate2's files."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +12,22 @@ from torch import Tensor, nn
 
 from tolka.bundle.folder import Bundle
 from tolka.models.architecture import NORM_EPSILON, POSITION_BASE, Architecture
+from tolka.models.network import Network
 from tolka.models.positions import sinusoid_table
 from tolka.models.transformer import CrossAttention, FeedForward, SelfAttention, Stack, Transformer
-from tolka.subwords.vocabulary import BOS, EOS, UNK
+from tolka.subwords.vocabulary import Vocabulary
 
 
-def load_model(bundle: Bundle) -> Transformer:
+def load_model(bundle: Bundle) -> Network:
     """The single model of a folder, in float32 on the CPU."""
+    if bundle.base:
+        from tolka.models.pretrained.loading import load_pretrained
+
+        return load_pretrained(bundle.network)
+    return load_transformer(bundle)
+
+
+def load_transformer(bundle: Bundle) -> Transformer:
     # Making a model draws random weights, which must not move the caller's generator.
     with torch.random.fork_rng(devices=[]):
         model = Transformer(Architecture(**bundle.architecture), len(bundle.vocabulary))
@@ -27,7 +35,7 @@ def load_model(bundle: Bundle) -> Transformer:
     return model.eval()
 
 
-def export(model: Transformer, tokens: Sequence[str], folder: Path) -> None:
+def export(model: Transformer, vocabulary: Vocabulary, folder: Path) -> None:
     """Writes the model in float32. CTranslate2 quantises it, if asked to, as it loads."""
     shape = model.architecture
     options: dict[str, Any] = {
@@ -46,12 +54,17 @@ def export(model: Transformer, tokens: Sequence[str], folder: Path) -> None:
     for tied in encoder.embeddings[0], decoder.embeddings, decoder.projection:
         tied.weight = _array(model.embedding)
 
-    spec = specs.TransformerSpec(encoder, decoder)
-    spec.config.layer_norm_epsilon = NORM_EPSILON
-    spec.config.unk_token, spec.config.eos_token = tokens[UNK], tokens[EOS]
-    spec.config.bos_token = spec.config.decoder_start_token = tokens[BOS]
-    spec.register_source_vocabulary(list(tokens))
-    spec.register_target_vocabulary(list(tokens))
+    save_engine(specs.TransformerSpec(encoder, decoder), vocabulary, NORM_EPSILON, folder)
+
+
+def save_engine(spec: Any, vocabulary: Vocabulary, epsilon: float, folder: Path) -> None:
+    """Completes a specification that has its weights. `epsilon` is that of its norms."""
+    framing = vocabulary.framing
+    spec.config.layer_norm_epsilon = epsilon
+    spec.config.unk_token, spec.config.eos_token = framing.unk, framing.eos
+    spec.config.bos_token = spec.config.decoder_start_token = framing.start
+    spec.register_source_vocabulary(list(vocabulary.tokens))
+    spec.register_target_vocabulary(list(vocabulary.tokens))
     spec.validate()
     spec.optimize()
     folder.mkdir(parents=True, exist_ok=True)

@@ -2,8 +2,9 @@
 
 import logging
 import shutil
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,10 @@ import torch
 from tolka.bundle.folder import Bundle, open_members, shared_directions
 from tolka.decoding.engines import FastEngine
 from tolka.decoding.settings import Decoding
+from tolka.languages.detection import learn_profile
 from tolka.languages.normalise import Normaliser
 from tolka.models.architecture import MAX_POSITIONS, Architecture
-from tolka.models.export import export, load_model
+from tolka.models.export import export, load_transformer
 from tolka.models.transformer import Transformer
 from tolka.scoring.metrics import chrf
 from tolka.subwords.vocabulary import BOS, EOS, Vocabulary
@@ -28,15 +30,26 @@ logger = logging.getLogger(__name__)
 FLOAT32_TOLERANCE = 2e-3
 INT8_TOLERANCE = 0.3
 INT8_SENTENCES = 500
+# A pretrained model takes ten to a hundred times as long over each.
+INT8_PRETRAINED_SENTENCES = 150
 # Fewer sentences can't show a loss as small as the tolerance.
 INT8_FEWEST_SENTENCES = 50
 
 _GREEDY = Decoding(beam=1)
 
 
+@dataclass(frozen=True)
+class _Sample:
+    source: list[int]
+    """Framed."""
+    target: str
+    """The language to write."""
+    reference: str
+
+
 def package(
     weights: Path,
-    architecture: Architecture,
+    model: Architecture | Path,
     vocabulary: Vocabulary,
     directions: Sequence[tuple[str, str]],
     normalisers: Mapping[str, Normaliser],
@@ -46,7 +59,10 @@ def package(
     abbreviations: Mapping[str, Sequence[str]] | None = None,
     max_length: int = 128,
 ) -> Bundle:
-    """Fills `folder` with a checked model. `max_length` is that of its longest training source."""
+    """Fills `folder` with a checked model. `max_length` is that of its longest training source.
+
+    `model` is the architecture, or the folder in which `adapt` left a pretrained model.
+    """
     sources = sorted({source for source, _ in directions})
     samples = _samples(dev, vocabulary, normalisers, directions)
     bundle = Bundle(
@@ -54,21 +70,46 @@ def package(
         directions=list(directions),
         normalisers={code: normalisers[code] for code in sources},
         abbreviations={code: sorted((abbreviations or {}).get(code, ())) for code in sources},
-        longest_source=_longest_source([len(source) for source, _ in samples], max_length),
-        architecture=asdict(architecture),
+        longest_source=_longest_source([len(sample.source) for sample in samples], max_length),
+        architecture={} if isinstance(model, Path) else asdict(model),
+        profiles=_profiles(dev, {code for pair in directions for code in pair}),
     )
     vocabulary.save(folder)
-    shutil.copyfile(weights, bundle.weights)
-    model = load_model(bundle)
-    export(model, vocabulary.tokens, bundle.engine)
-
-    samples = [sample for sample in samples if len(sample[0]) <= bundle.longest_source]
-    samples = samples[:: max(1, -(-len(samples) // INT8_SENTENCES))]
-    # The table's last tokens make a source too, so that the check needs no dev set.
-    probe = vocabulary.frame_source(range(len(vocabulary))[-12:], directions[0][1])
-    check_engine(bundle, model, [probe, *(source for source, _ in samples[:7])])
+    samples = [sample for sample in samples if len(sample.source) <= bundle.longest_source]
+    most = INT8_PRETRAINED_SENTENCES if isinstance(model, Path) else INT8_SENTENCES
+    samples = samples[:: max(1, -(-len(samples) // most))]
+    if isinstance(model, Path):
+        bundle = _add_pretrained(bundle, weights, model)
+    else:
+        _add_transformer(bundle, weights, [sample.source for sample in samples[:7]])
     bundle = replace(bundle, compute_type=_compute_type(bundle, samples))
     bundle.save()
+    return bundle
+
+
+def _add_transformer(bundle: Bundle, weights: Path, sources: Sequence[list[int]]) -> None:
+    shutil.copyfile(weights, bundle.weights)
+    model, vocabulary = load_transformer(bundle), bundle.vocabulary
+    export(model, vocabulary, bundle.engine)
+    # The table's last tokens make a source too, so that the check needs no dev set.
+    source, target = bundle.directions[0]
+    probe = vocabulary.frame_source(range(len(vocabulary))[-12:], target, source=source)
+    check_engine(bundle, model, [probe, *sources])
+
+
+def _add_pretrained(bundle: Bundle, weights: Path, adapted: Path) -> Bundle:
+    from tolka.pretrained.adaptation import write_generation
+    from tolka.pretrained.conversion import convert
+    from tolka.pretrained.record import Record
+
+    record = Record.load(adapted)
+    assert record
+    bundle = replace(bundle, base=record.base)
+    shutil.copytree(adapted, bundle.network, ignore=shutil.ignore_patterns(bundle.weights.name))
+    shutil.copyfile(weights, bundle.weights)
+    replace(record, directions=bundle.directions).save(bundle.network)
+    write_generation(bundle.vocabulary, {target for _, target in bundle.directions}, bundle.network)
+    convert(bundle.network, bundle.vocabulary, bundle.directions[0], bundle.engine)
     return bundle
 
 
@@ -119,18 +160,25 @@ def _samples(
     vocabulary: Vocabulary,
     normalisers: Mapping[str, Normaliser],
     directions: Sequence[tuple[str, str]],
-) -> list[tuple[list[int], str]]:
-    """Framed sources and their references."""
+) -> list[_Sample]:
     return [
-        (vocabulary.frame_source(ids, each.target), reference)
+        _Sample(vocabulary.frame_source(ids, each.target, source=each.source), each.target, text)
         for each in dev
         if (each.source, each.target) in directions
-        for ids, reference in zip(
+        for ids, text in zip(
             vocabulary.encode(map(normalisers[each.source], each.sources), each.source),
             each.references,
             strict=True,
         )
     ]
+
+
+def _profiles(dev: Sequence["DevSet"], languages: Collection[str]) -> dict[str, dict[str, int]]:
+    texts: dict[str, list[str]] = {code: [] for code in sorted(languages)}
+    for each in dev:
+        for code, side in (each.source, each.sources), (each.target, each.references):
+            texts.get(code, []).extend(side)
+    return {code: learn_profile(lines) for code, lines in texts.items() if lines}
 
 
 def _longest_source(lengths: Sequence[int], max_length: int) -> int:
@@ -142,14 +190,13 @@ def _longest_source(lengths: Sequence[int], max_length: int) -> int:
     return min(max(64, usual * 5 // 4), max_length, MAX_POSITIONS // 3)
 
 
-def _compute_type(bundle: Bundle, samples: Sequence[tuple[list[int], str]]) -> str:
+def _compute_type(bundle: Bundle, samples: Sequence[_Sample]) -> str:
     if len(samples) < INT8_FEWEST_SENTENCES:
         return "float32"
-    sources, references = zip(*samples, strict=True)
-    scores = {}
-    for compute_type in "float32", "int8":
-        found = FastEngine(replace(bundle, compute_type=compute_type)).translate(sources, _GREEDY)
-        scores[compute_type] = chrf(bundle.vocabulary.decode(h.ids for h in found), references)
+    scores = {
+        compute_type: _chrf(replace(bundle, compute_type=compute_type), samples)
+        for compute_type in ("float32", "int8")
+    }
     chosen = "int8" if scores["float32"] - scores["int8"] < INT8_TOLERANCE else "float32"
     logger.info(
         "Dev chrF is %.1f in float32 and %.1f in int8: the model will run in %s.",
@@ -157,3 +204,17 @@ def _compute_type(bundle: Bundle, samples: Sequence[tuple[list[int], str]]) -> s
         chosen,
     )
     return chosen
+
+
+def _chrf(bundle: Bundle, samples: Sequence[_Sample]) -> float:
+    engine, vocabulary = FastEngine(bundle), bundle.vocabulary
+    by_prefix = defaultdict(list)
+    for sample in samples:
+        by_prefix[tuple(vocabulary.target_prefix(sample.target))].append(sample)
+    found = [
+        hypothesis.ids
+        for prefix, group in by_prefix.items()
+        for hypothesis in engine.translate([s.source for s in group], _GREEDY, prefix, scores=False)
+    ]
+    references = [sample.reference for group in by_prefix.values() for sample in group]
+    return chrf(vocabulary.decode(found), references)

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
-from typing import Self
+from typing import Any, Self
 
 from sentencepiece import SentencePieceProcessor
 
@@ -54,20 +54,31 @@ class Lexicon:
         single = [bytes([byte]) for byte in range(256)]
         return [b"", *single, *(piece.encode() for piece in self.pieces)]
 
-    def to_sentencepiece(self, mark_spaces: bool = True) -> bytes:
-        """The contents of a SentencePiece `.model` file that normalises nothing.
+    def with_characters(self, characters: Iterable[str]) -> Self:
+        """Adds those that it lacks, as its least likely pieces. Other text is cut as before."""
+        new = sorted(set(characters) - set(self.pieces))
+        lowest = min(self.scores, default=0.0)
+        return replace(
+            self, pieces=(*self.pieces, *new), scores=(*self.scores, *[lowest] * len(new))
+        )
+
+    def to_sentencepiece(
+        self, mark_spaces: bool = True, spell_bytes: bool = True, charsmap: bytes = b""
+    ) -> bytes:
+        """The contents of a SentencePiece `.model` file that normalises only by `charsmap`.
 
         Other tools expect spaces to be marked, though a literal ▁ then decodes as a space.
         """
-        schema = import_module("sentencepiece.sentencepiece_model_pb2")
+        schema = sentencepiece_schema()
         model, kinds = schema.ModelProto(), schema.ModelProto.SentencePiece
         model.trainer_spec.model_type = "BPE" if self.merges else "UNIGRAM"
-        model.trainer_spec.byte_fallback = True
-        model.normalizer_spec.name = "identity"
-        model.normalizer_spec.remove_extra_whitespaces = False
+        model.trainer_spec.byte_fallback = spell_bytes
+        model.normalizer_spec.name = "user_defined" if charsmap else "identity"
+        model.normalizer_spec.precompiled_charsmap = charsmap
+        model.normalizer_spec.remove_extra_whitespaces = bool(charsmap)
         model.normalizer_spec.escape_whitespaces = mark_spaces
         model.pieces.add(piece="<unk>", type=kinds.UNKNOWN)
-        for byte in range(256):
+        for byte in range(256 if spell_bytes else 0):
             model.pieces.add(piece=f"<0x{byte:02X}>", type=kinds.BYTE)
         for piece, score in zip(self.pieces, self.scores, strict=True):
             shown = piece.replace(" ", SPACE_MARK) if mark_spaces else piece
@@ -77,6 +88,11 @@ class Lexicon:
     @cached_property
     def processor(self) -> SentencePieceProcessor:
         return SentencePieceProcessor(model_proto=self.to_sentencepiece(mark_spaces=False))
+
+
+def sentencepiece_schema() -> Any:
+    """The classes of SentencePiece's files, which protobuf makes as they are imported."""
+    return import_module("sentencepiece.sentencepiece_model_pb2")
 
 
 def pool(lexicons: Iterable[Lexicon]) -> Lexicon:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 # The columns of a trie. Its root is row 0.
 BASE, PARENT, PIECE = range(3)
 _NO_PARENT = 2**32 - 1
+# Free rows further back than this are given up, which keeps the time linear in the pieces.
+_WINDOW = 4096
 
 
 def build_trie(spellings: Sequence[bytes], first: int) -> NDArray[np.uint32]:
@@ -24,17 +26,20 @@ def build_trie(spellings: Sequence[bytes], first: int) -> NDArray[np.uint32]:
             branches.setdefault(spelling[:length], set()).add(byte)
 
     rows, bases = {b"": 0}, {}
-    taken = 1  # Bit i is set when row i is in use.
+    floor, taken = 0, 1  # Bit i of `taken` is set when row `floor + i` is in use.
     for prefix, branch in branches.items():
         clashes = 0
         for byte in branch:
             clashes |= taken >> byte
-        base = bases[prefix] = (~clashes & (clashes + 1)).bit_length() - 1
+        offset = (~clashes & (clashes + 1)).bit_length() - 1
+        bases[prefix] = floor + offset
         for byte in branch:
-            rows[prefix + bytes([byte])] = base + byte
-            taken |= 1 << (base + byte)
+            rows[prefix + bytes([byte])] = floor + offset + byte
+            taken |= 1 << (offset + byte)
+        if taken.bit_length() > 2 * _WINDOW:
+            floor, taken = floor + _WINDOW, taken >> _WINDOW
 
-    trie = np.full((taken.bit_length() + 256, 3), (0, _NO_PARENT, 0), np.uint32)
+    trie = np.full((floor + taken.bit_length() + 256, 3), (0, _NO_PARENT, 0), np.uint32)
     trie[list(rows.values())] = [
         (bases.get(prefix, 0), rows[prefix[:-1]] if prefix else _NO_PARENT, pieces.get(prefix, 0))
         for prefix in rows

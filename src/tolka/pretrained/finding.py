@@ -1,0 +1,195 @@
+"""Finding a pretrained model, on the hub or in a folder. Its large files come only when asked."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tolka.bundle.base import Base
+from tolka.errors import InputError
+from tolka.models.checkpoint import require_transformers
+from tolka.pretrained.record import Record
+
+MODEL_TYPES = {
+    "m2m_100": "M2M-100, NLLB",
+    "t5": "T5, MADLAD-400",
+    "mt5": "mT5",
+    "marian": "OPUS-MT",
+}
+
+_HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>\w[\w./-]*))?", re.ASCII)
+_DESCRIPTION = ("config.json", "README.md", "tokenizer_config.json", Record.FILE_NAME)
+_TOKENIZER = (
+    *("tokenizer.json", "special_tokens_map.json", "added_tokens.json", "vocab.json"),
+    *("sentencepiece.bpe.model", "spiece.model", "source.spm", "target.spm", "vocabulary.json"),
+)
+# In order of preference. M2M-100 and NLLB are published in PyTorch's format alone.
+_WEIGHTS = (
+    ("model.safetensors", "model-*-of-*.safetensors"),
+    ("pytorch_model.bin", "pytorch_model-*-of-*.bin"),
+)
+_NLLB_LICENCE = "cc-by-nc-4.0"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A pretrained model at one revision."""
+
+    name: str
+    revision: str
+    folder: Path
+    """For a model on the hub, its place in the cache, with the files fetched so far."""
+    on_hub: bool
+    config: dict[str, Any]
+    card: dict[str, Any]
+    """The facts at the head of its model card."""
+    base: Base
+    """The model itself, or the one that it was tuned from."""
+
+    @property
+    def licence(self) -> str | None:
+        return self.base.licence
+
+    @property
+    def noncommercial(self) -> bool:
+        return self.base.noncommercial
+
+    @property
+    def bytes(self) -> int:
+        """How much of the weights has yet to be downloaded."""
+        if not self.on_hub or _present_weights(self.folder):
+            return 0
+        for patterns in _WEIGHTS:
+            if files := _snapshot(self.name, self.revision, patterns, dry_run=True):
+                return sum(file.file_size for file in files if file.will_download)
+        return 0
+
+    def fetch_tokenizer(self) -> Path:
+        if self.on_hub:
+            _snapshot(self.name, self.revision, _TOKENIZER)
+        return self.folder
+
+    def fetch_weights(self) -> list[Path]:
+        for patterns in _WEIGHTS if self.on_hub else ():
+            if _present_weights(self.folder):
+                break
+            _snapshot(self.name, self.revision, patterns)
+        if files := _present_weights(self.folder):
+            return files
+        raise InputError(
+            f"{self.name} has no whole model.safetensors or pytorch_model.bin. "
+            "Save the model with `save_pretrained`, with any adapter merged into it."
+        )
+
+
+def is_pretrained(reference: str | Path) -> bool:
+    """Whether this is a `transformers` folder, or a name on the hub and no mistyped path."""
+    path = Path(reference)
+    if path.exists():
+        return (path / "config.json").is_file() and not (path / "model.bin").exists()
+    return bool(_HUB_NAME.fullmatch(path.as_posix())) and not Path(path.parts[0]).exists()
+
+
+def find(reference: str | Path) -> Source:
+    """From a folder, or from `owner/name` with an optional `@revision`."""
+    require_transformers()
+    folder = Path(reference)
+    named = None if folder.exists() else _HUB_NAME.fullmatch(folder.as_posix())
+    if named:
+        name = named["name"]
+        folder = Path(_snapshot(name, named["revision"], _DESCRIPTION))
+    else:
+        name = folder.resolve().name
+    config = _read_json(folder / "config.json")
+    _check(name, config)
+    revision = folder.name if named else _digest(folder)
+    card = _read_card(folder / "README.md")
+    record = Record.load(folder)
+    base = record.base if record else Base(name, revision, _licence(card, folder))
+    return Source(name, revision, folder, bool(named), config, card, base)
+
+
+def _snapshot(name: str, revision: str | None, patterns: tuple[str, ...], **options: Any) -> Any:
+    """With no connection, this serves what the cache has."""
+    from huggingface_hub import errors, snapshot_download
+
+    try:
+        return snapshot_download(name, revision=revision, allow_patterns=list(patterns), **options)
+    except (OSError, ValueError, errors.DryRunError) as error:
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise InputError(
+            f"{name} is not a folder here, and could not be fetched from the model hub ({reason}). "
+            "Check the name and the connection, or name a folder that holds the model."
+        ) from error
+
+
+def _present_weights(folder: Path) -> list[Path]:
+    """A shard's name says how many there are: `model-00001-of-00003.safetensors`."""
+    for single, shard in _WEIGHTS:
+        if (folder / single).is_file():
+            return [folder / single]
+        shards = sorted(folder.glob(shard))
+        if shards and shards[0].stem.endswith(f"-of-{len(shards):05}"):
+            return shards
+    return []
+
+
+def _check(name: str, config: dict[str, Any]) -> None:
+    kind = config.get("model_type")
+    if not isinstance(kind, str) or kind not in MODEL_TYPES:
+        raise InputError(
+            f"{name} is a model of the type {kind!r}, which Tolka cannot use. "
+            f"Choose one of these: {', '.join(MODEL_TYPES.values())}."
+        )
+    if config.get("quantization_config"):
+        raise InputError(f"{name} is quantised. Name the model that it was made from.")
+    if config.get("share_encoder_decoder_embeddings") is False:
+        raise InputError(
+            f"{name} has one vocabulary for sources and another for targets. "
+            "Choose an OPUS-MT model with a single vocab.json, as most have."
+        )
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"{path} is missing or damaged ({error}). Name a folder that `save_pretrained` wrote, "
+            "or a model on the hub, such as facebook/m2m100_418M."
+        ) from error
+
+
+def _read_card(path: Path) -> dict[str, Any]:
+    import yaml
+
+    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    head = re.match(r"\s*---\n(.*?)\n---", text, re.DOTALL)
+    try:
+        # This loader makes only text, so that Norwegian's `no` does not become False.
+        facts = yaml.load(head[1], yaml.BaseLoader) if head else {}
+    except yaml.YAMLError:
+        return {}
+    return facts if isinstance(facts, dict) else {}
+
+
+def _licence(card: dict[str, Any], folder: Path) -> str | None:
+    named = card.get("license_name") or card.get("license")
+    names = [each for each in (named if isinstance(named, list) else [named]) if type(each) is str]
+    if names:
+        return " and ".join(names)
+    # A saved copy of NLLB has lost its card, but not its terms.
+    path = folder / "tokenizer_config.json"
+    tokenizer = _read_json(path).get("tokenizer_class") if path.is_file() else None
+    return _NLLB_LICENCE if str(tokenizer).startswith("Nllb") else None
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    small = [folder / name for name in (*_DESCRIPTION, *_TOKENIZER) if (folder / name).is_file()]
+    for path in [*small, *_present_weights(folder)]:
+        with path.open("rb") as file:
+            digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:40]

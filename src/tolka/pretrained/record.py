@@ -1,0 +1,35 @@
+"""What Tolka notes in a `transformers` folder that it has written."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import ClassVar, Self
+
+from tolka.bundle.base import Base
+from tolka.bundle.folder import damaged
+
+
+@dataclass(frozen=True)
+class Record:
+    FILE_NAME: ClassVar[str] = "tolka.json"
+
+    base: Base
+    added: list[int]
+    """The rows of the embedding that the model did not have before."""
+    directions: list[tuple[str, str]] = field(default_factory=list)
+    """Those that it has been tuned for."""
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        path = folder / cls.FILE_NAME
+        if not path.is_file():
+            return None
+        try:
+            stored = json.loads(path.read_bytes())
+            directions = [(source, target) for source, target in stored["directions"]]
+            return cls(Base(**stored["base"]), stored["added"], directions)
+        except (ValueError, KeyError, TypeError) as error:
+            raise damaged(path, error) from error
+
+    def save(self, folder: Path) -> None:
+        (folder / self.FILE_NAME).write_text(json.dumps(asdict(self)), encoding="utf-8")
