@@ -4,14 +4,8 @@ from collections.abc import Iterator
 
 from tolka.corpus.lines import File
 from tolka.corpus.readers.labels import Wanted, names_document
-from tolka.corpus.readers.markup import (
-    XML_LANG,
-    Element,
-    elements,
-    entity_problem,
-    line_of,
-    plain_text,
-)
+from tolka.corpus.readers.markup import elements, entity_problem, plain_text
+from tolka.corpus.readers.safe_xml import XML_LANG, Element, line_of
 from tolka.corpus.readers.units import Unit
 
 

@@ -3,17 +3,11 @@
 from collections.abc import Iterator
 
 from tolka.corpus.lines import File
+from tolka.corpus.readers.inline import marked_segments
 from tolka.corpus.readers.labels import Wanted
-from tolka.corpus.readers.markup import (
-    XML_LANG,
-    Element,
-    elements,
-    entity_problem,
-    line_of,
-    local_name,
-    plain_text,
-)
+from tolka.corpus.readers.markup import elements, entity_problem, plain_text
 from tolka.corpus.readers.names import catalogue_language
+from tolka.corpus.readers.safe_xml import XML_LANG, Element, line_of, local_name
 from tolka.corpus.readers.units import Unit
 
 _UNCONFIRMED = "unconfirmed translation"
@@ -54,13 +48,15 @@ def read_xliff(file: File, wanted: Wanted) -> Iterator[Unit]:
 
 def _segments_2(unit: Element) -> Iterator[Segment]:
     for segment in unit.iterchildren("{*}segment"):
-        yield segment.find("{*}source"), segment.find("{*}target"), None
+        # A missing state means "initial" too, but many tools never set one.
+        problem = _UNCONFIRMED if segment.get("state") == "initial" else None
+        yield segment.find("{*}source"), segment.find("{*}target"), problem
 
 
 def _segments_1(unit: Element) -> Iterator[Segment]:
     target = unit.find("{*}target")
     problem = _UNCONFIRMED if target is not None and _is_unconfirmed(target) else None
-    sources, targets = _marked(unit.find("{*}seg-source")), _marked(target)
+    sources, targets = map(marked_segments, (unit.find("{*}seg-source"), target))
     if not sources or (not targets and plain_text(target).strip()):
         yield unit.find("{*}source"), target, problem
         return
@@ -68,11 +64,6 @@ def _segments_1(unit: Element) -> Iterator[Segment]:
     for mid, source in sources.items():
         draft = mid.replace("_x0020_", " ") in drafts
         yield source, targets.get(mid), _UNCONFIRMED if draft else problem
-
-
-def _marked(element: Element | None) -> dict[str, Element]:
-    marks = [] if element is None else element.iterfind(".//{*}mrk[@mtype='seg']")
-    return {mark.get("mid", str(i)): mark for i, mark in enumerate(marks)}
 
 
 def _is_unconfirmed(target: Element) -> bool:
