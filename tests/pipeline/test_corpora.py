@@ -124,6 +124,25 @@ def test_a_dev_set_that_is_split_off_holds_no_test_sentence(project, test, dev):
     assert len(set().union(*parts)) == sum(map(len, parts))
 
 
+@pytest.mark.parametrize("dev", ["dev", "near-dev"])
+def test_a_sample_like_a_corpus_takes_its_kind_of_rows_first(project, dev):
+    project.corpus("a", rows=60), project.corpus("b", "qaa qac", rows=60)
+    [alike] = project.corpus("alike", "qab", rows=20)
+    project.write("mono.qab", "\n".join([*project.lines("b.qac"), alike.read_text()]))
+    corpora = project.workspace(f"""
+    corpora:
+      a: {{files: [a.qaa, a.qab], languages: [qaa, qab]}}
+      dev: {{split: a, rows: 5}}
+      mono: {{files: mono.qab, languages: qab}}
+      near: {{sample: mono, rows: 20, like: a}}
+      near-dev: {{split: near, rows: 2}}
+    models: {{m: {{steps: 1, dev: {dev}, tasks: {{corpus: near, predict: qab}}}}}}
+    """).corpora
+    kept = corpora.for_training("near").open().texts("qab")
+    assert len(kept) > 10
+    assert set(kept) <= set(project.lines("alike.qab"))
+
+
 def test_files_are_cleaned_before_training_unasked(project):
     project.corpus("b", rows=30)
     for code in ("qaa", "qab"):

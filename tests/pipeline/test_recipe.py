@@ -234,8 +234,9 @@ def test_the_reference_is_current_and_explains_every_key():
     assert "|  |\n" not in reference()
 
 
-def test_the_manuals_whole_recipes_are_valid():
-    manual = (DOCS / "recipes.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("page", ["recipes.md", "synthetic.md"])
+def test_the_manuals_whole_recipes_are_valid(page):
+    manual = (DOCS / page).read_text(encoding="utf-8")
     recipes = re.findall(r"```yaml\n(format: .*?)```", manual, re.DOTALL)
     assert recipes
     assert all(checked(text).results for text in recipes)

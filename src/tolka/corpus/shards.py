@@ -15,6 +15,8 @@ from tolka.corpus.storage import Batch, Corpus, write_corpus
 
 # Shards double in size, so that a slow translator's speed is known before it is given much.
 _FIRST_ROWS, _MOST_ROWS = 128, 4096
+# A shard in another thread cannot be interrupted, and a slow one has little to gain from it.
+_MOST_OVERLAPPED_SECONDS = 15
 _PROGRESS = "progress.json"
 _SCHEMA = {"translation": pl.String, "reason": pl.String}
 
@@ -95,7 +97,7 @@ class Shards:
         with ThreadPoolExecutor(2) as pool:
             for shard in shards(progress.rows):
                 lengths = self._texts(shard)["text"].str.len_chars().cast(pl.Int64) + 1
-                finish(leave=1 if characters else 0)
+                finish(leave=1)
                 if not self._path(shard).exists() and affordable(lengths) < len(shard):
                     # The speed is known exactly only while nothing is half done.
                     finish(leave=0)
@@ -105,12 +107,12 @@ class Shards:
                         shard = shard[:fitting]
                 if not shard:
                     break
-                if overlap:
-                    work = pool.submit(self.make, shard, translate)
-                    running.append((work, shard, int(lengths.sum())))
+                size = int(lengths.head(len(shard)).sum())
+                if overlap and size * progress.seconds < _MOST_OVERLAPPED_SECONDS * characters:
+                    running.append((pool.submit(self.make, shard, translate), shard, size))
                 else:
                     self.make(shard, translate)
-                    running.append((None, shard, int(lengths.sum())))
+                    running.append((None, shard, size))
                     finish(leave=0)
                 if shard.stop == progress.rows:
                     break

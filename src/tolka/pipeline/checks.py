@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from tolka.bundle.folder import name_directions
 from tolka.errors import InputError
-from tolka.pipeline.corpus_shapes import Read, Sample, Split, Translated
+from tolka.pipeline.corpus_shapes import Matched, Read, Sample, Split, Translated
 from tolka.pipeline.document import Place
 from tolka.pipeline.graph import Graph
+from tolka.pipeline.holding import is_matched
 from tolka.pipeline.lineage import Lineage
 from tolka.pipeline.model_shapes import BestOf, Ensemble, Trained
 from tolka.pipeline.planning import check_overrides
@@ -97,12 +98,20 @@ def _check_real(graph: Graph, name: str) -> None:
         raise InputError(
             f"'{entry.split}' is synthetic, so a score on it would say nothing. Split real text."
         )
-    if name in graph.held_out and graph.is_translated(name):
+    if name in graph.held_out and _needs_training_text(graph, name):
         raise InputError(
-            f"'{name}' is a dev or test set, so it cannot come from a `translate`. Use real text."
+            f"'{name}' is a dev or test set, so it cannot come from a `translate` or be chosen "
+            "by a `match`. Use real text."
         )
     if isinstance(entry, Sample) and entry.like in graph.recipe.test:
         raise InputError(f"The test set '{entry.like}' may not choose rows. Change `like`.")
+
+
+def _needs_training_text(graph: Graph, corpus: str) -> bool:
+    """Such text is cleared of all held-out sets first, so none of them can wait for it."""
+    made = Translated if is_matched(graph, corpus) else Translated | Matched
+    needed = graph.needed_by(("corpora", name) for name in graph.made_of(corpus))
+    return any(kind == "corpora" and isinstance(graph.corpora[name], made) for kind, name in needed)
 
 
 def _check_direction(lineage: Lineage, references: Ensemble, direction: Direction) -> None:

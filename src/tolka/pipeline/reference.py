@@ -67,7 +67,7 @@ def reference() -> str:
     for name, settings in _DECLARED_IN.items():
         for key, field in TypeAdapter(settings).json_schema()["properties"].items():
             if key in sections[name]["properties"]:
-                sections[name]["properties"][key]["description"] = field["description"]
+                sections[name]["properties"][key].setdefault("description", field["description"])
     order = dict.fromkeys(_reachable("Recipe", sections))
     return "\n".join([_INTRODUCTION, *(_section(name, sections[name]) for name in order)])
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from tolka.pipeline.corpus_shapes import Translated
 from tolka.pipeline.durations import Portion, format_duration
 from tolka.pipeline.graph import Graph
+from tolka.pipeline.model_shapes import Trained
 from tolka.pipeline.references import Node
 
 log = logging.getLogger(__name__)
@@ -88,16 +89,14 @@ class Timetable:
 
 def claims(graph: Graph) -> tuple[dict[Node, float], dict[Node, float]]:
     """The steps with a time of their own, and the shares of those that divide the rest."""
-    models = {("models", name): model for name, model in graph.trained.items()}
-    used = graph.needed_by(models)
-    translations = {("corpora", name): entry for name, entry in graph.translated.items()}
+    steps: dict[Node, Trained | Translated] = {("models", n): m for n, m in graph.trained.items()}
+    used = graph.needed_by(steps)
+    steps |= {("corpora", n): e for n, e in graph.translated.items() if ("corpora", n) in used}
     fixed: dict[Node, float] = {}
     shares: dict[Node, float] = {}
     unsaid: list[Node] = []
-    for node, entry in (*models.items(), *translations.items()):
+    for node, entry in steps.items():
         counted = entry.rows if isinstance(entry, Translated) else entry.steps
-        if node not in used:
-            continue
         if isinstance(entry.time, Portion):
             if not graph.recipe.time:
                 message = "A share needs a whole. Add `time: 1h` at the top of the recipe."

@@ -16,7 +16,7 @@ from tolka.languages.codes import language_name
 from tolka.reports.charts import histogram
 from tolka.reports.data_characters import inventory
 from tolka.reports.page import render
-from tolka.translation.doubts import Doubt
+from tolka.translation.results import Doubt
 
 _MOST_FILES = 50
 _LONGEST_EXAMPLE = 400
