@@ -33,6 +33,8 @@ def test_an_unknown_kind_is_refused_with_the_known_ones(run, shout):
 def test_size_and_depth_are_limited(run, shout):
     with pytest.raises(TooLargeError, match="64 MiB"):
         translate_document(bytes(MAX_MARKUP + 1), "a.txt", shout, "de", "hsb")
+    with pytest.raises(TooLargeError, match="lines and tags"):
+        run("<b>\n" * 1_000_001, "a.html", shout)
     with pytest.raises(TooLargeError, match="nests more than"):
         run("<g>" * (MAX_DEPTH + 1) + "</g>" * (MAX_DEPTH + 1), "a.xlf", shout)
 

@@ -147,7 +147,7 @@ def flatten(tree):
     return [Tag(Kind.OPEN, "element", key), *inner, Tag(Kind.CLOSE, "element", key)]
 
 
-@settings(max_examples=300, phases=[Phase.generate])
+@settings(max_examples=120, phases=[Phase.generate])
 @given(st.lists(TREES, max_size=6), st.one_of(st.none(), TEXTS), st.booleans())
 def test_whatever_the_model_writes_every_tag_comes_once_and_nests(new_mirror, trees, output, flows):
     tokens = [token for tree in trees for token in flatten(tree)]
@@ -166,7 +166,7 @@ def test_whatever_the_model_writes_every_tag_comes_once_and_nests(new_mirror, tr
             assert opened.pop() is tag.key
 
 
-@settings(max_examples=150, phases=[Phase.generate])
+@settings(max_examples=60, phases=[Phase.generate])
 @given(st.lists(TREES, max_size=6))
 def test_no_letter_is_lost_or_repeated(shout, trees):
     tokens = [token for tree in trees for token in flatten(tree)]

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from tolka.documents.html import translate_markup, translate_page
 from tolka.documents.job import Flag, Job, Translate
-from tolka.documents.limits import MAX_FILE, MAX_MARKUP, check_size
+from tolka.documents.limits import MAX_FILE, check_markup, check_size
 from tolka.documents.plain import translate_text
 from tolka.documents.po import translate_po
 from tolka.documents.srt import translate_srt
@@ -21,14 +21,14 @@ from tolka.translation.results import Translation
 class _Format:
     media_type: str
     translate: Callable[[bytes, Job], bytes]
-    limit: int = MAX_MARKUP
+    is_packed: bool = False
 
 
 _DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 _FORMATS = {
     "text": _Format("text/plain", translate_text),
     "html": _Format("text/html", translate_page),
-    "docx": _Format(_DOCX, translate_docx, MAX_FILE),
+    "docx": _Format(_DOCX, translate_docx, is_packed=True),
     "srt": _Format("application/x-subrip", translate_srt),
     "xliff": _Format("application/xliff+xml", translate_xliff),
     "po": _Format("text/x-gettext-translation", translate_po),
@@ -53,13 +53,15 @@ def translate_document(
             f"{name} is not a kind of document that Tolka translates. "
             f"Save it as one of {', '.join(SUFFIXES)}."
         )
-    check_size(name, len(data), found.limit, "of content")
+    check_size(name, len(data), MAX_FILE, "of content")
+    if not found.is_packed:
+        check_markup(name, data)
     job = Job(name, translate, source, target)
     return Translated(found.translate(data, job), found.media_type, tuple(job.flags))
 
 
 def translate_html(fragment: str, translate: Translate, source: str, target: str) -> Translation:
-    check_size("The HTML", len(fragment), MAX_MARKUP, "of content")
+    check_markup("The HTML", fragment.encode(errors="replace"))
     job = Job("The HTML", translate, source, target)
     text = translate_markup(fragment, job)
     return Translation(text, frozenset(doubt for flag in job.flags for doubt in flag.doubts))

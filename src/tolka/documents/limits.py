@@ -8,6 +8,8 @@ MAX_UNPACKED = 400 << 20
 """Bytes of all the parts of a DOCX, unpacked."""
 MAX_MARKUP = 64 << 20
 """Bytes that are parsed: a whole file, or the parts of a DOCX that hold text."""
+MAX_PIECES = 2_000_000
+"""Lines and tags in what is parsed. Memory follows these more than bytes."""
 MAX_PARTS = 10_000
 """Parts of a DOCX."""
 MAX_DEPTH = 200
@@ -22,4 +24,12 @@ def check_size(name: str, size: int, limit: int, what: str) -> None:
     if size > limit:
         raise TooLargeError(
             f"{name} has more than {limit >> 20} MiB {what}. Split it into smaller documents."
+        )
+
+
+def check_markup(name: str, markup: bytes) -> None:
+    check_size(name, len(markup), MAX_MARKUP, "of text and markup")
+    if sum(map(markup.count, (b"<", b"\n", b"\r"))) - markup.count(b"\r\n") > MAX_PIECES:
+        raise TooLargeError(
+            f"{name} has more than {MAX_PIECES:,} lines and tags. Split it into smaller documents."
         )

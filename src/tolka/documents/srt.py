@@ -25,6 +25,8 @@ _CUE, _LINE = "end of cue", "end of line"
 # Without these, subtitles with no punctuation would be one sentence, and drift off the picture.
 _LONGEST_PAUSE = 2.0
 _MOST_CUES = 4
+# How far back a tag is remembered, which bounds the work on tags that are never closed.
+_MOST_TAGS = 64
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,8 @@ def _is(token: Token, kind: Kind) -> bool:
 def _merge(tokens: list[Token], row: list[Token]) -> None:
     """Makes one range of formatting that ends with one line and begins again with the next."""
     while tokens and row and isinstance(end := tokens[-1], Tag) and isinstance(row[0], Tag):
-        opened = (t for t in reversed(tokens) if isinstance(t, Tag) and t.kind is Kind.OPEN)
+        recent = reversed(tokens[-_MOST_TAGS:])
+        opened = (tag for tag in recent if isinstance(tag, Tag) and tag.kind is Kind.OPEN)
         start = next((tag for tag in opened if tag.key == end.key), None)
         if end.kind is not Kind.CLOSE or start is None or start.payload != row[0].payload:
             return
@@ -164,8 +167,11 @@ def _cut(tokens: Sequence[Token]) -> list[list[str]]:
             continue
         row.append(token)
         if isinstance(token, Tag) and token.kind is Kind.OPEN:
-            opened.append(token)
+            opened = [*opened[-_MOST_TAGS:], token]
         elif isinstance(token, Tag) and token.kind is Kind.CLOSE:
-            opened = [tag for tag in opened if tag.key != token.key]
+            ended = [tag for tag in opened if tag.key == token.key][-1:]
+            opened = [tag for tag in opened if tag not in ended]
     # With fewer words than cues, the last of them stay on the screen.
-    return list(accumulate(cues, lambda shown, rows: rows or shown))
+    for index in range(1, len(cues)):
+        cues[index] = cues[index] or cues[index - 1]
+    return cues

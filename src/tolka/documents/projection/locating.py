@@ -22,12 +22,14 @@ from tolka.translation.sentences import LETTER
 Array = NDArray[Any]
 
 # Unrelated words share up to this much of their letters, and forms of one word more.
-_CHANCE = 0.4
+_CHANCE = 0.5
 # Against 1 for a word that is certainly inside, the cost of being a whole sentence away, of each
 # word's length too many or too few, and of an end that is unlike the source's.
-_DISTANCE = 1.5
+_DISTANCE = 2.0
 _LENGTH = 0.25
 _EDGE = 0.3
+# In fewer characters than this, no word is far from any other.
+_SHORT = 50
 
 _QUOTE = regex.compile(r"\p{Quotation_Mark}")
 _DASH = regex.compile(r"\p{Pd}")
@@ -79,7 +81,7 @@ class Locator:
         starts, ends = self._starts[:, None], self._ends[None, :]
         size = len(self._target.text)
         middle = (here.start + here.stop) / 2 * self._scale
-        scores -= _DISTANCE * np.abs((starts + ends) / 2 - middle) / size
+        scores -= _DISTANCE * np.abs((starts + ends) / 2 - middle) / max(size, _SHORT)
         excess = np.abs(ends - starts - len(here) * self._scale)
         scores -= _LENGTH * excess * len(self._target) / size
         scores -= _EDGE * (self._unlike(words.start, -1)[:, None] + self._unlike(words[-1], 1))
@@ -95,7 +97,7 @@ class Locator:
     def is_found(self, words: range, window: range) -> bool:
         """Whether more than position speaks for a window."""
         inside = (self._cuts >= words.start) & (self._cuts < words.stop)
-        return bool(self._support[inside, window.start : window.stop].max() > 0.25)
+        return bool(self._support[inside, window.start : window.stop].max() > 0.1)
 
     def _unlike(self, word: int, outward: int) -> Array:
         """How ill each word of the target suits as one end: by being a sign, or lacking one."""

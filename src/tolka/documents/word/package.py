@@ -104,6 +104,7 @@ def _unpack(archive: zipfile.ZipFile, parts: list[str], name: str) -> list[bytes
         # Asked for all, zipfile would unpack far more than the stated size before it checks.
         with archive.open(member) as stream:
             contents.append(stream.read(member.file_size))
+    limits.check_markup(name, b"".join(contents))
     return contents
 
 

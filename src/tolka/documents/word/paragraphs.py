@@ -6,7 +6,7 @@ copied, so that a text box can be translated while its anchor travels.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
 import regex
@@ -47,7 +47,8 @@ class Paragraph:
             if isinstance(token, str):
                 self._write_text(parents[-1], token, looks[-1], language)
             elif not isinstance(token.payload, Look):
-                self._write_item(parents, token)
+                for item in _unfolded(token):
+                    self._write_item(parents, item)
             elif token.kind is Kind.OPEN:
                 looks.append(token.payload)
             else:
@@ -55,10 +56,7 @@ class Paragraph:
 
     def _write_item(self, parents: list[Element], item: Item) -> None:
         content = item.atom if isinstance(item, Text) else item.payload
-        if isinstance(content, list):
-            for each in content:
-                self._write_item(parents, each)
-        elif isinstance(content, Atom):
+        if isinstance(content, Atom):
             parent = self._run(parents[-1], content.look) if content.look else parents[-1]
             parent.append(content.element)
         elif isinstance(item, Tag) and item.kind is Kind.OPEN:
@@ -89,6 +87,17 @@ class Paragraph:
                 properties.insert(later[0], stated)
         stated.set(f"{name}val", language)
         etree.SubElement(run, f"{name}t", {XML_SPACE: "preserve"}).text = text
+
+
+def _unfolded(tag: Tag) -> Iterator[Item]:
+    """The items that a field or a stretch of code was made of."""
+    pending: list[Item] = [tag]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Tag) and isinstance(item.payload, list):
+            pending += reversed(item.payload)
+        else:
+            yield item
 
 
 def _empty(element: Element) -> None:
