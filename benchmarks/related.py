@@ -1,6 +1,6 @@
 """Translates between close languages with no parallel text, beside copying the source.
 
-    python -m benchmarks.related DATA [--from dsb --to hsb] [--steps 2000] [--set dev] [-o DIR]
+    python -m benchmarks.related DATA [--from dsb --to hsb] [--steps 1500] [--set dev] [-o DIR]
 
 DATA holds train, dev and test files for both languages. The source language gets the first half of
 the training rows and the target language the second, so that no sentence has its translation.
@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--from", dest="source", default="dsb")
     parser.add_argument("--to", dest="target", default="hsb")
-    parser.add_argument("--steps", type=int, default=2000)
+    parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--set", choices=["dev", "test"], default="dev")
     parser.add_argument("-o", "--output", type=Path, help="a folder that keeps the trained model")
     options = parser.parse_args()

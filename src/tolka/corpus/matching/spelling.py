@@ -104,9 +104,9 @@ class Changes:
 def _outputs(source: str, target: str) -> str:
     """What a space before the word and each of its letters become, with | between them."""
     outputs = [" ", *source]
-    for kind, at, to in Levenshtein.editops(source, target).as_list():
-        if kind == "insert":
-            outputs[at] += target[to]
+    for edit in Levenshtein.editops(source, target):
+        if edit.tag == "insert":
+            outputs[edit.src_pos] += target[edit.dest_pos]
         else:
-            outputs[at + 1] = target[to] if kind == "replace" else ""
+            outputs[edit.src_pos + 1] = target[edit.dest_pos] if edit.tag == "replace" else ""
     return "|".join(outputs)
