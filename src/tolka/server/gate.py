@@ -16,8 +16,8 @@ from tolka.server.settings import Limits
 
 logger = logging.getLogger(__name__)
 
-# Monitoring must get through when nothing else does.
-_UNCOUNTED = ("/health", "/metrics")
+# Monitoring must get through a full queue, and the page must load to say that it is full.
+_UNCOUNTED = ("/health", "/metrics", "/", "/about")
 # A body must keep up this pace, in bytes a second, after a start of this many seconds.
 _SLOWEST, _PATIENCE = 10_000, 30
 # Most requests are answered sooner than this, and need no watch on their connection.
@@ -25,6 +25,7 @@ _WATCH_AFTER = 0.25
 # The status that proxies log when the client left first.
 _CLIENT_LEFT = 499
 _HEADERS = [
+    (b"cache-control", b"no-store"),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),
     (
@@ -51,10 +52,7 @@ class Gate:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                headers = [*message["headers"], *_HEADERS]
-                if not scope["path"].startswith("/page/"):
-                    headers.append((b"cache-control", b"no-store"))
-                message["headers"] = headers
+                message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
         try:
@@ -78,7 +76,7 @@ class Gate:
         limit, places = self._limits.body, {"requests": self._limits.queue}
         if path == "/translate_file":
             limit, places["documents"] = limit + self._limits.file, self._limits.documents
-        elif path in _UNCOUNTED:
+        elif path in _UNCOUNTED or path.startswith("/page/"):
             limit, places = 0, {}
         if int(headers.get("content-length", 0)) > limit:
             raise _too_large(limit)

@@ -6,6 +6,8 @@ import regex
 from langcodes import Language
 
 from tolka.bundle.folder import Bundle
+from tolka.errors import InputError
+from tolka.languages.codes import canonical
 from tolka.languages.detection import Detector
 from tolka.languages.orthography import orthography
 
@@ -25,13 +27,20 @@ class Languages:
         self._alphabets = {code: orthography(code).letters for code in self.targets}
         profiles: dict[str, dict[str, int]] = {}
         for bundle in reversed(bundles):
-            profiles |= getattr(bundle, "profiles", {})
+            profiles |= bundle.profiles
             for code, normaliser in bundle.normalisers.items():
                 self._alphabets[code] = normaliser.orthography.letters
         self._detector = Detector(profiles, self._alphabets)
 
     def sources(self, target: str) -> list[str]:
         return [source for source, targets in self.targets.items() if target in targets]
+
+    def same(self, first: str, second: str) -> bool:
+        """Whether two codes are spellings of one of these languages."""
+        try:
+            return canonical(first) == canonical(second) in self.targets
+        except InputError:
+            return False
 
     def detect(
         self, texts: Sequence[str], among: Iterable[str] | None = None

@@ -115,10 +115,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
         answer: dict[str, Any] = {"translatedText": asked.q}
         others: list[list[str]] = [[] for _ in texts]
         # Clients that detect the source expect a text in the target language back as it is.
-        if (
-            canonical(source) != canonical(asked.target)
-            or canonical(source) not in languages.targets
-        ):
+        if not languages.same(source, asked.target):
             order = Order(*network.choose(source, asked.target), asked.alternatives)
             found = await (service.html if asked.format == "html" else service.texts)(texts, order)
             answer["translatedText"] = like_request([each.text for each in found], listed)

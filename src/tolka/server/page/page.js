@@ -162,7 +162,9 @@ function start(about) {
     event.preventDefault();
     select(event.target);
   };
-  document.onkeydown = (event) => event.key === "Escape" && deselect();
+  document.onkeydown = (event) => {
+    if (event.key === "Escape") deselect();
+  };
   addEventListener("online", translate);
   $("key-form").hidden = !about.keys;
   $("key-form").onsubmit = (event) => event.preventDefault();

@@ -28,9 +28,19 @@ export function sentencePanel(about, changed) {
     $("doubts").hidden = !doubts.length;
     $("doubts").textContent = doubts.map((code) => about.doubts[code]).join(" ");
     $("correction").value = text.trim();
+    allowSending();
+    markChosen();
+  }
+
+  function markChosen() {
     for (const button of $("sentence").querySelectorAll(".choices button")) {
-      button.setAttribute("aria-pressed", button.value === text.trim());
+      button.setAttribute("aria-pressed", button.value === current.sentence.text.trim());
     }
+  }
+
+  /** Neither the model's own words nor those just sent are a correction. */
+  function allowSending() {
+    $("send").disabled = ["", current?.sentence.stored].includes($("correction").value.trim());
   }
 
   function choice({ text, doubts }, figure, ...shown) {
@@ -62,15 +72,14 @@ export function sentencePanel(about, changed) {
         return choice({ text: target }, percent(similarity), from, target);
       }),
     );
-    const typed = $("correction").value;
-    showChoice();
-    $("correction").value = typed;
+    markChosen();
   }
 
   async function open(sentence, { source, target }) {
     current?.request.abort();
     const request = new AbortController();
     current = { sentence, source, target, request };
+    sentence.stored ??= sentence.text.trim();
     $("original").textContent = sentence.source.trim();
     $("original").lang = source;
     $("correction").lang = target;
@@ -100,21 +109,23 @@ export function sentencePanel(about, changed) {
   }
 
   $("correct").hidden = !about.feedback;
+  $("correction").oninput = allowSending;
   $("correct").onsubmit = async (event) => {
     event.preventDefault();
     const sending = current;
     const { sentence, source, target } = sending;
     const s = $("correction").value.trim();
-    event.submitter.disabled = true;
+    $("send").disabled = true;
     let outcome = "Thank you. Your correction is saved.";
     try {
       await call("suggest", { q: sentence.source, s, source, target });
+      sentence.stored = s;
       if (current === sending) choose(s);
     } catch (error) {
       outcome = `Not saved. ${error.message}`;
     }
     if (current === sending) $("sent").textContent = outcome;
-    event.submitter.disabled = false;
+    allowSending();
   };
 
   return { open, close, selected: () => current?.sentence };
