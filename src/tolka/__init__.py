@@ -9,14 +9,29 @@ if TYPE_CHECKING:
     from tolka.pipeline.clean import clean
     from tolka.pipeline.run import run
     from tolka.scoring.files import score
+    from tolka.translation.network import Network
+    from tolka.translation.results import Doubt, Translation
     from tolka.translation.translator import Translator
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Translator", "build", "clean", "run", "score"]
+__all__ = [
+    "Doubt",
+    "InputError",
+    "Network",
+    "Translation",
+    "Translator",
+    "build",
+    "clean",
+    "run",
+    "score",
+]
 
 # Each verb is imported on first use, so that translating does not pay for the trainer's imports.
 _HOMES = {
+    "Doubt": "translation.results",
     "InputError": "errors",
+    "Network": "translation.network",
+    "Translation": "translation.results",
     "Translator": "translation.translator",
     "build": "pipeline.build",
     "clean": "pipeline.clean",

@@ -95,3 +95,77 @@ def test_a_gpu_is_tried_only_for_a_large_job_and_dropped_if_it_fails(
     monkeypatch.setattr(engines, "GPU_WORK", 0)
     assert [engine.translate(sources, Decoding()) for _ in range(2)] == [expected, expected]
     assert calls == ["load"]
+
+
+@pytest.fixture(scope="module")
+def bundle(vocabulary, tmp_path_factory):
+    return packaged(vocabulary, tmp_path_factory.mktemp("run"))[1]
+
+
+@pytest.fixture(scope="module")
+def both(bundle):
+    return FastEngine(bundle), EnsembleEngine([bundle, bundle])
+
+
+def test_both_engines_score_and_go_on_from_a_prefix_alike(both, vocabulary, sources):
+    targets = vocabulary.encode(["ja", "ein See", "Haus"], "hsb")
+    for fast, slow in zip(*(engine.score(sources, targets) for engine in both), strict=True):
+        assert fast == pytest.approx(slow, abs=1e-4)
+    prefix = [vocabulary.ids["<to:hsb>"], *targets[0]]
+    for decoding in Decoding(1), Decoding(3, length_penalty=0):
+        found = (engine.translate(sources, decoding, prefix) for engine in both)
+        for fast, slow in zip(*found, strict=True):
+            assert fast.ids == slow.ids
+            assert fast.score == pytest.approx(slow.score, abs=1e-3)
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_sources_with_other_limits_share_a_batch_unharmed(both, vocabulary, beam):
+    texts = [TEXTS[1][:length] for length in range(1, 26, 2)]
+    sources = [vocabulary.frame_source(ids, "hsb") for ids in vocabulary.encode(texts, "de")]
+    decoding = Decoding(beam, length_ratio=0.3)
+    alone = [both[0].translate([source], decoding)[0] for source in sources]
+    assert not all(hypothesis.finished for hypothesis in alone)
+    assert [h.ids for h in both[0].translate(sources, decoding)] == [h.ids for h in alone]
+
+
+@pytest.mark.parametrize("topk", [3, 0])
+@pytest.mark.parametrize("which", [0, 1], ids=["CTranslate2", "PyTorch"])
+def test_tokens_are_drawn_from_the_tempered_distribution(
+    both, vocabulary, sources, which, topk, monkeypatch
+):
+    monkeypatch.setattr(engines, "CPU_BATCH", 20_000)
+
+    class OneToken(Decoding):
+        def limit(self, source_length):
+            return 1
+
+    allowed = sorted(set(range(len(vocabulary))) - {EOS, *vocabulary.unwritable})
+    rows = both[0].score([sources[2]] * len(allowed), [[token] for token in allowed])
+    top, places = torch.tensor([row[0] for row in rows]).topk(topk or len(allowed))
+    expected = torch.zeros(len(vocabulary))
+    expected[torch.tensor(allowed)[places]] = (top / 0.7).softmax(0)
+    found = both[which].translate(
+        [sources[2]] * 3000, OneToken(sampling_topk=topk, temperature=0.7)
+    )
+    shares = torch.tensor([h.ids[0] for h in found]).bincount(minlength=len(vocabulary)) / 3000
+    assert (shares - expected).abs().max() < 0.035
+    assert not shares[expected == 0].any()
+
+
+def test_a_seed_draws_the_same_text_again_and_on_any_cores(bundle, both, sources, monkeypatch):
+    monkeypatch.setattr(engines, "CPU_BATCH", 30)
+    monkeypatch.setattr(engines, "allowed_cores", lambda: 3)
+
+    def drawn(engine, seed):
+        return [
+            h.ids
+            for h in engine.translate(
+                sources * 5, Decoding(length_ratio=0.2, sampling_topk=0, seed=seed)
+            )
+        ]
+
+    for engine in both:
+        assert drawn(engine, 1) == drawn(engine, 1) != drawn(engine, 2)
+    assert drawn(FastEngine(bundle), 1) == drawn(both[0], 1)
+    assert len(set(map(tuple, drawn(both[0], 1)))) > len(sources)

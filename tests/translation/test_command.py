@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import os
 import subprocess
 import sys
@@ -73,3 +74,28 @@ def test_an_output_that_cannot_be_written_is_named(model, tmp_path):
     for output in tmp_path, tmp_path / "none" / "out":
         with pytest.raises(InputError, match="Cannot write"):
             command([model], input_file=model / "model.json", output_file=output)
+
+
+def test_json_lines_hold_what_python_gets(model, tmp_path):
+    (tmp_path / "in").write_text("Das Haus steht.\n\nDas Haus steht da.\n")
+    memory = tmp_path / "memory.tsv"
+    memory.write_text("de\thsb\nDas Haus steht.\tDom steji.\n")
+    files = {"input_file": tmp_path / "in", "memory": [memory]}
+    command([model], output_file=tmp_path / "out", alternatives=2, **files)
+    found = list(map(json.loads, (tmp_path / "out").read_bytes().splitlines()))
+    texts = (tmp_path / "in").read_text().splitlines()
+    expected = Translator(model, memory=memory).results(texts, alternatives=2)
+    assert found == [each.to_dict() for each in expected]
+    assert found[2]["matches"][0]["target"] == found[0]["text"] == "Dom steji."
+    with pytest.raises(InputError, match="both the input and the output"):
+        command([model], output_file=memory, **files)
+
+
+def test_models_with_no_direction_in_common_make_a_chain(model, make_model, tmp_path, caplog):
+    models = [model, make_model([("hsb", "se")])]
+    (tmp_path / "in.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nDas Haus\n")
+    command(models, "de", "se", tmp_path / "in.srt", tmp_path / "out.srt")
+    output = (tmp_path / "out.srt").read_text(encoding="utf-8")
+    assert output.startswith("1\n00:00:01,000 --> 00:00:02,000\n")
+    assert "Das Haus" not in output
+    assert "goes through hsb" in caplog.text

@@ -114,3 +114,17 @@ def test_a_fault_that_remains_is_flagged(run, output, doubt):
 
 def test_a_model_cannot_break_a_line(run):
     assert not re.search("[\n\x85\u2028]", run("Haus", lambda *_: "a\nb\x85c\u2028d")[0].text)
+
+
+def test_a_sentence_that_was_translated_in_parts_says_so(run):
+    assert run("Da a@b.de da", lambda *_: "x")[0].doubts == {Doubt.PARTS}
+    assert run("Siehe a@b.de", lambda *_: "x")[0] == Translation("x a@b.de")
+
+
+@pytest.mark.parametrize(
+    ("text", "output", "doubt"),
+    [("Haus", "dom " * 9, Doubt.LOOP), ("Da a@b.de da", "tu a@p.de tu", Doubt.PROTECTED)],
+)
+def test_without_retries_a_line_gets_one_try_and_its_flag(run, text, output, doubt):
+    found, seen = run(text, lambda *_: output, retry=False)
+    assert (found.doubts, seen) == ({doubt}, [text])

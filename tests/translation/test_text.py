@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tolka.translation.casing import in_capitals
-from tolka.translation.doubts import loops, lost_numbers, mend_numbers
-from tolka.translation.protection import Protected
+from tolka.translation.doubts import loops, lost_numbers, mend_numbers, review
+from tolka.translation.protection import PROTECTED, Protected, spans
+from tolka.translation.results import Doubt
 from tolka.translation.sentences import peel, split_long, split_sentences
 
 FRAGMENTS = ["<b>", "</b>", "%s", "{x}", "www.a.de", "a@b.de", "😀", " ", ". ", "Wort", "35", "\t"]
@@ -68,6 +69,7 @@ def test_a_long_sentence_is_cut_at_a_clause_before_a_word():
         "domowina.de/start",
         "jan.nowak+x@post.example",
         *["{name}", "{0}", "{}", "{{ user.name }}", "${HOME}", "%s", "%1$d", "%(count)s", "%.2f"],
+        *["%zu", "%lld", "%.*s", "%'d", "%%", "--dry-run", "<1 id=7>", "</1>", "<2 id=8/>"],
         *["%USER%", "$name", '<a href="x">', "<br/>", "&amp;", "👩‍👩‍👧", "🇩🇪", "A1" * 40],
     ],
 )
@@ -75,7 +77,9 @@ def test_protected_parts_are_found_without_the_punctuation_around_them(kept):
     assert Protected.of(f"Siehe ({kept}), oder {kept}.").kept == [kept, kept]
 
 
-@pytest.mark.parametrize("text", ["50% der 5%ige 10 %", "z.B. a < b > c", "US$ 5 und/oder © 3.5."])
+@pytest.mark.parametrize(
+    "text", ["50% der 5%ige 10 %", "z.B. a < b > c", "US$ 5 und/oder © 3.5.", "so--und -- so"]
+)
 def test_ordinary_text_holds_nothing_protected(text):
     assert Protected.of(text).kept == []
 
@@ -109,3 +113,13 @@ def test_numbers_may_change_their_form_but_not_their_value():
     assert lost_numbers("12 und 12 und 7", "112 a 12 a 7") == ["12"]
     assert mend_numbers("48213 im Jahr 1989", "4813 w lěće 1989") == "48213 w lěće 1989"
     assert mend_numbers("die 1990er um 3", "90. lěta w 15") == "90. lěta w 15"
+
+
+@given(TEXTS | st.text("ab.-%_ \n", max_size=8) | st.just("x " + "A" * 64))
+def test_the_quick_look_never_hides_a_protected_part(text):
+    assert spans(text) == [match.span() for match in PROTECTED.finditer(text)]
+
+
+@pytest.mark.parametrize("loop", ["Das das das", "Haus da haus da haus da", "da dadadadadada"])
+def test_the_look_at_tokens_never_hides_a_loop(vocabulary, loop):
+    assert review("x", loop, vocabulary.encode([loop], "de")[0], True).doubts == {Doubt.LOOP}

@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -7,10 +8,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tolka.bundle.folder import Bundle
+from tolka.decoding.settings import Decoding
 from tolka.errors import InputError
 from tolka.pipeline import packaging
 from tolka.pipeline.packaging import package_ensemble
 from tolka.subwords.learning import VocabularySettings, learn_vocabulary
+from tolka.translation.direction import Direction
 from tolka.translation.translator import Translator
 
 TEXTS = ["Das Haus steht.", "Die Straße"]
@@ -100,3 +103,39 @@ def test_int8_is_kept_only_if_it_loses_little(make_model, monkeypatch, int8, cho
     monkeypatch.setattr(packaging, "chrf", lambda *_: next(scores))
     dev = SimpleNamespace(source="de", target="hsb", sources=TEXTS * 30, references=TEXTS * 30)
     assert Bundle.open(make_model(dev=[dev])).compute_type == chosen
+
+
+def test_a_line_of_5000_words_reaches_the_real_engine_whole(translator, monkeypatch):
+    words = [f"Haus{'abcdefghij'[n % 10]}{'klmnopqrst'[n // 10 % 10]}" for n in range(5000)]
+    cut = Direction._cut
+    pieces = []
+    monkeypatch.setattr(Direction, "_cut", lambda *a: pieces.extend(cut(*a)) or pieces)
+    greedy = Decoding(1, length_ratio=0.1, retry=False)
+    [found] = translator.results([" ".join(words)], lines=True, decoding=greedy)
+    assert " ".join(pieces).split() == words
+    each = translator.results(pieces, lines=True, decoding=greedy)
+    assert found.text == " ".join(piece.text for piece in each)
+
+
+def test_alternatives_are_distinct_ranked_and_leave_the_translation_alone(model):
+    translator = Translator(model, Decoding(beam=2, length_ratio=0.5, no_repeat_ngram=1))
+    texts = ["Das Haus www.a.de/x steht.", "Die Straße", "12"]
+    found = translator.results(texts, alternatives=3)
+    assert [each.text for each in found] == translator.translate(texts)
+    assert [len(each.alternatives) for each in found[1:]] == [3, 0]
+    for each in found:
+        assert len({each.text, *(a.text for a in each.alternatives)}) == len(each.alternatives) + 1
+        scores = [other.score for other in each.alternatives]
+        assert scores == sorted(scores, reverse=True)
+    assert all("www.a.de/x" in other.text for other in found[0].alternatives)
+    with pytest.raises(InputError, match="0 to 10"):
+        translator.results(texts, alternatives=11)
+
+
+def test_sentences_translate_as_their_text_does_from_any_thread(translator):
+    text = "- Das Haus steht.\u2028Die Straße ist da!\tDa\r\n\nDie EU"
+    parts = translator.sentences(text)
+    assert "".join(parts) == text
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda part: translator.results([part])[0].text, parts))
+    assert ["".join(found)] == translator.translate([text])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -54,7 +55,9 @@ def command(
         typer.Option("--json", help="Write each line as JSON, with its doubts and fuzzy matches."),
     ] = False,
 ) -> None:
-    """Translate text, one line out for each line in."""
+    """Translate text line by line, or a document: HTML, DOCX, SRT, XLIFF or PO."""
+    from tolka.cli.documents import is_document, translate_file
+    from tolka.errors import InputError
     from tolka.translation.files import check_apart, open_output, read_chunks
     from tolka.translation.translator import open_models
 
@@ -62,6 +65,15 @@ def command(
     for read in input_file, *(glossary or ()), *(memory or ()):
         check_apart(read, output_file)
     translator = open_models(models, beam, glossary, memory)
+    if input_file and is_document(input_file) and not lines:
+        if as_json or alternatives:
+            raise InputError(
+                f"{input_file} is a document, which has no room for JSON or alternatives. "
+                "Leave those options out, or add --lines to read it as plain text."
+            )
+        source, target = translator.announce(source, target)
+        translate = partial(translator.results, source=source, target=target, matches=0)
+        return translate_file(input_file, output_file, translate, source, target)
     chunks = read_chunks(input_file)
     done: Iterator[list[str]]
     if as_json or alternatives:

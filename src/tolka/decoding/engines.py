@@ -28,8 +28,8 @@ GPU_WORK = 2e12
 # A model of up to this many bytes samples in several copies. A larger one keeps cores busy alone.
 _SMALL_MODEL = 1 << 28
 _LANES = 4
-# CTranslate2 has one seed for the whole process.
-_SEEDING = threading.Lock()
+# Setting CTranslate2's seed restarts every generator in the process.
+_SAMPLING = threading.Lock()
 
 
 class Engine(Protocol):
@@ -137,24 +137,24 @@ class FastEngine:
     ) -> Found:
         """Deals the batches into lanes, whose number is the same on any machine.
 
-        CTranslate2 seeds a worker once, at its first draw, so each lane loads a worker of its own.
+        Each worker draws from a generator of its own, so each lane has a worker to itself.
         """
         on_cpu = translator is self._cpu
         dealt = list(batches(sources, CPU_BATCH if on_cpu else GPU_BATCH, decoding))
-        lanes = _LANES if on_cpu and self._size <= _SMALL_MODEL else 1
+        with _SAMPLING:
+            workers = self._lanes if on_cpu else [translator]
+            # The largest 32-bit number would ask for a random seed.
+            ctranslate2.set_random_seed(decoding.seed % (2**32 - 1))
 
-        def lane(number: int) -> Found:
-            threads = max(1, self._cores // lanes)
-            worker = self._load("cpu" if on_cpu else "cuda", intra_threads=threads)
-            with _SEEDING:
-                # The largest 32-bit number would ask for a random seed.
-                ctranslate2.set_random_seed((decoding.seed * _LANES + number) % (2**32 - 1))
-                worker.translate_batch(
-                    [self._spell(sources[0])], beam_size=1, sampling_topk=2, max_decoding_length=1
-                )
-            return _gather(partial(run, worker), dealt[number::lanes], 1)
+            def lane(number: int) -> Found:
+                return _gather(partial(run, workers[number]), dealt[number :: len(workers)], 1)
 
-        return _gather(lane, range(min(lanes, len(dealt))), self._cores)
+            return _gather(lane, range(len(workers)), self._cores)
+
+    @cached_property
+    def _lanes(self) -> list[ctranslate2.Translator]:
+        lanes = _LANES if self._size <= _SMALL_MODEL else 1
+        return [self._load("cpu", intra_threads=max(1, self._cores // lanes)) for _ in range(lanes)]
 
     def _batch(
         self,

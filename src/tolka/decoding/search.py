@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from tolka.decoding.settings import Decoding, Hypothesis, batches, best_of
-from tolka.models.transformer import Transformer
+from tolka.models.network import Network
 from tolka.subwords.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 
 # Source tokens times beam in one batch. A CPU is fastest while its caches hold a step's
@@ -39,7 +39,7 @@ _LEARNT = Controls()
 
 @torch.inference_mode()
 def search(
-    models: Sequence[Transformer],
+    models: Sequence[Network],
     sources: Sequence[Sequence[int]],
     beam: int | Decoding = 1,
     suppress: Sequence[int] = (PAD, UNK, BOS),
@@ -71,7 +71,7 @@ def search(
 
 @torch.inference_mode()
 def score_targets(
-    models: Sequence[Transformer],
+    models: Sequence[Network],
     sources: Sequence[Sequence[int]],
     targets: Sequence[Sequence[int]],
     controls: Controls = _LEARNT,
@@ -100,7 +100,7 @@ class _Prefixes:
 
     def __init__(
         self,
-        models: Sequence[Transformer],
+        models: Sequence[Network],
         sources: Sequence[Sequence[int]],
         controls: Controls,
         suppress: Sequence[int] = (),

@@ -16,6 +16,8 @@ from tolka.languages.codes import language_name
 
 _VOWELS = frozenset("aeiouyæøœıаеиоуыэюяіьαεηιουω")
 _DOUBLE = re.compile(r"(.)\1+")
+# Regular changes that the stemmers miss: saamelainen, saamelaisen; hallitus, hallituksen.
+_STEM_CHANGES = {"fi": [("nen", "s"), ("s", "ks"), ("s", "st")]}
 _SHORTEST_STEM = 3
 # Two unrelated words seldom share this many of their first letters.
 _TELLING = 5
@@ -48,23 +50,34 @@ def likeness(word: str, lemma: str, language: str) -> Likeness:
         return Likeness.NONE
     shared, base = _shared(word, lemma), _single(stem(lemma))
     lost, added = len(skeleton(lemma)) - shared, len(skeleton(word)) - shared
+    for end, changed in _STEM_CHANGES.get(language, ()):
+        if (
+            lemma.endswith(end)
+            and added <= 6
+            and _single(word).startswith(_single(lemma.removesuffix(end) + changed))
+        ):
+            return Likeness.SURE
     if algorithm := _algorithm(language):
-        if _snowball(word, algorithm) == _snowball(lemma, algorithm):
+        # Stemmers also join words that derive from one root. An inflected form keeps its lemma
+        # whole, or else swaps a short ending, such as a verb's, for another.
+        inflected = not lost or (added and lost <= 1 + lemma.islower())
+        if inflected and _snowball(word, algorithm) == _snowball(lemma, algorithm):
             return Likeness.SURE
     elif _single(word).startswith(base):
-        ending = len(_single(word)) - len(base)
+        whole = _single(word).startswith(_single(lemma))
+        ending = len(_single(word)) - len(_single(lemma) if whole else base)
         if ending <= (2 if len(base) < _TELLING else 4):
             return Likeness.SURE
         if ending <= 4 or len(base) >= _TELLING:
             return Likeness.POSSIBLE
-    return Likeness(shared >= _TELLING and lost <= 3 and added <= 5)
+    return Likeness(shared >= _TELLING and lost <= min(3, shared // 2) and added <= 5)
 
 
 def resembles(word: str, lemma: str) -> bool:
     """A loose test, for a word that is already known to mean what the lemma does."""
     base = skeleton(stem(lemma))
     compound = len(base) > _SHORTEST_STEM and base in skeleton(word)
-    return compound or _shared(word, lemma) >= max(2, len(base) - 1)
+    return compound or _shared(word, lemma) >= max(2, len(base) - 1 - (len(base) > _TELLING))
 
 
 def _shared(word: str, lemma: str) -> int:
@@ -83,4 +96,6 @@ def _algorithm(language: str) -> str | None:
 
 def _snowball(word: str, algorithm: str) -> str:
     # A stemmer has state, so threads must not share one.
-    return Stemmer.Stemmer(algorithm, 0).stemWord(word.lower())
+    found = Stemmer.Stemmer(algorithm, 0).stemWord(word.lower())
+    # The Finnish one leaves a last vowel on some forms only: kaup, kaupa; kieli, kiele, kiel.
+    return stem(found) if algorithm == "finnish" else found

@@ -60,7 +60,7 @@ def mending(letters: str) -> Step:
             text = mended  # It may have been misread more than once.
         return text
 
-    return Step("mojibake", signs, (mend,))
+    return Step("mojibake", signs, (mend,), hint=f"[Â-ð]{_TAIL}")
 
 
 def _decoded(text: str) -> str | None:

@@ -66,8 +66,12 @@ class Step:
     when: str
     rules: tuple[Callable[[str], str], ...]
     unless: str | None = None
+    hint: str | None = None
+    """Found wherever `when` is, and much quicker to search for in Python."""
 
     def __call__(self, text: str) -> str:
+        if self.hint and not compiled(self.hint).search(text):
+            return text
         if not compiled(self.when).search(text):
             return text
         if self.unless and compiled(self.unless).search(text):

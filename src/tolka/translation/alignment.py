@@ -4,15 +4,14 @@ The model scores its translation with and without them: the words that lose prob
 on them. This needs no attention weights, so it works for every engine and model family.
 """
 
+from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
 
 import regex
 
 from tolka.translation.direction import Direction
-from tolka.translation.glossary import WORD
+from tolka.translation.glossary import WORD, Span
 from tolka.translation.protection import spans
-
-Span = tuple[int, int]
 
 _SPACED = regex.compile(r"\S+")
 _CORE = regex.compile(r"\w(?:.*\w)?")
@@ -20,38 +19,60 @@ _CORE = regex.compile(r"\w(?:.*\w)?")
 _GROWTH = 2
 # The log-probability that a word must lose, and the share of that loss that its neighbours must.
 _LEAST_LOSS = 1.0
-_NEIGHBOUR = 0.5
+_NEIGHBOUR = 0.3
 
 
 def locate(
-    direction: Direction, source: str, part: Span, translation: str, most: int
+    direction: Direction,
+    source: str,
+    parts: Sequence[Span],
+    translation: str,
+    most: int,
+    taken: Sequence[Span] = (),
 ) -> Span | None:
-    """Up to `most` words in a row, without their outer punctuation. None if none stand out."""
+    """Up to `most` words in a row, without their outer punctuation. None if none stand out.
+
+    `parts` are all the places of one term, since the model needs only one of them to write it.
+    Words that are `taken` are passed over.
+    """
     words = [word.span() for word in _SPACED.finditer(translation)]
     texts = [translation[start:end] for start, end in words]
-    losses = _losses(direction, source, source[: part[0]] + source[part[1] :], texts)
-    losses = [loss * _replaceable(text) for loss, text in zip(losses, texts, strict=True)]
+    whole, without, alone = _scores(direction, source, parts, texts)
+    losses = [a - b for a, b in zip(whole, without, strict=True)]
+    for place, (start, end) in enumerate(words):
+        if not _replaceable(texts[place]) or any(a < end and start < b for a, b in taken):
+            losses[place] = 0
     if (peak := max(losses, default=0)) < _LEAST_LOSS:
         return None
+
+    def claim(place: int) -> float:
+        """A neighbour also loses by the gap in the source, so it must do well on the part alone."""
+        return losses[place] if 0 <= place < len(words) and alone[place] > without[place] else 0
+
     first = last = losses.index(peak)
     for _ in range(most - 1):
-        left = losses[first - 1] if first else 0
-        right = losses[last + 1] if last + 1 < len(words) else 0
+        left, right = claim(first - 1), claim(last + 1)
         if max(left, right) >= _NEIGHBOUR * peak:
             first, last = (first - 1, last) if left > right else (first, last + 1)
     core = _CORE.search(translation, words[first][0], words[last][1])
     return core.span() if core else None
 
 
-def _losses(direction: Direction, source: str, without: str, words: list[str]) -> list[float]:
+def _scores(
+    direction: Direction, source: str, parts: Sequence[Span], words: list[str]
+) -> list[list[float]]:
+    """Each word's log-probability given the whole source, all but the parts, and one alone."""
     tokens = direction.target_ids(words)
     target = list(chain.from_iterable(tokens))
-    pieces = direction.pieces([source, direction.normaliser(without)])
+    bounds = [0, *chain.from_iterable(parts), len(source)]
+    rest = "".join(source[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
+    sources = source, rest, source[slice(*parts[0])]
+    pieces = direction.pieces(list(map(direction.normaliser, sources)))
     if max(len(target), len(pieces[0].ids)) > _GROWTH * direction.longest_source:
-        return [0.0] * len(words)
-    whole, rest = direction.score(pieces, [target, target])
-    edges = pairwise(accumulate(map(len, tokens), initial=0))
-    return [sum(whole[start:end]) - sum(rest[start:end]) for start, end in edges]
+        return [[0.0] * len(words)] * len(sources)
+    edges = list(pairwise(accumulate(map(len, tokens), initial=0)))
+    rows = direction.score(pieces, [target] * len(sources))
+    return [[sum(row[a:b]) for a, b in edges] for row in rows]
 
 
 def _replaceable(word: str) -> bool:

@@ -34,8 +34,8 @@ def doubted(translation: Translation, doubt: Doubt) -> Translation:
 
 
 def _repeats_tokens(tokens: Sequence[int]) -> bool:
-    """A loop doubles a token or repeats a pair, which is far cheaper to see than the loop is."""
-    return len(set(pairwise(tokens))) < len(tokens) - 1 or any(map(eq, tokens, tokens[1:]))
+    """A loop doubles a token or repeats two pairs, which is far cheaper to see than the loop is."""
+    return len(set(pairwise(tokens))) < len(tokens) - 2 or any(map(eq, tokens, tokens[1:]))
 
 
 def loops(source: str, translation: str) -> bool:

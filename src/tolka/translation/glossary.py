@@ -1,9 +1,9 @@
 """A glossary: finding its terms in a source, in any form, and checking a translation for them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product, repeat
 from typing import NamedTuple
 
 import regex
@@ -20,6 +20,8 @@ WORD = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+|[^\s-]", regex
 _SYNONYMS = regex.compile(r"[;|\n]| / ")
 _NOTE = regex.compile(r"(?<=\S) +\([^()]*\) *$")
 
+Span = tuple[int, int]
+
 
 @dataclass(frozen=True)
 class Term:
@@ -30,7 +32,7 @@ class Term:
 
 class Occurrence(NamedTuple):
     term: Term
-    span: tuple[int, int]
+    span: Span
     likeness: Likeness
 
 
@@ -76,33 +78,52 @@ class Glossary:
         return found
 
     def lacking(self, occurrences: Sequence[Occurrence], translation: str) -> list[Occurrence]:
-        """Those whose term is less often, or less surely, in the translation than in the source."""
-        by_term = defaultdict(list)
-        for occurrence in occurrences:
-            by_term[occurrence.term].append(occurrence)
-        words = _words(translation) if occurrences else []
+        """Those that the translation has no term for, or has one for only less surely."""
+        due = grouped(occurrences)
+        written = self.written(due, translation)
         lacking = []
-        for term, group in by_term.items():
-            wanted = sorted((each.likeness for each in group), reverse=True)
-            forms = [WORD.findall(target) for target in term.targets]
-            present = [
-                max(_like(words[at : at + len(form)], form, self.target) for form in forms)
-                for at in range(len(words))
-            ]
-            present = sorted(present + [Likeness.NONE] * len(wanted), reverse=True)
-            if any(has < wants for has, wants in zip(present, wanted, strict=False)):
-                lacking += group
+        for term, group in due.items():
+            group.sort(key=lambda each: -each.likeness)
+            present = sorted((each.likeness for each in written[term]), reverse=True)
+            pairs = zip(group, chain(present, repeat(Likeness.NONE)), strict=False)
+            lacking += [each for each, sure in pairs if sure < each.likeness]
         return lacking
+
+    def written(self, terms: Collection[Term], translation: str) -> dict[Term, list[Occurrence]]:
+        """Where a translation has each of the terms."""
+        words = _words(translation) if terms else []
+        places = defaultdict(list)
+        for place, word in enumerate(words):
+            places[skeleton(word[0])[:2]].append(place)
+        found: dict[Term, list[Occurrence]] = {}
+        for term in terms:
+            at: dict[int, Occurrence] = {}
+            for form in map(WORD.findall, term.targets):
+                for place in places[skeleton(form[0])[:2]]:
+                    run = words[place : place + len(form)]
+                    sure = _like(run, form, self.target)
+                    if sure > (at[place].likeness if place in at else Likeness.NONE):
+                        at[place] = Occurrence(term, (run[0].start(), run[-1].end()), sure)
+            found[term] = list(at.values())
+        return found
 
     def _in_source(self, words: Sequence[regex.Match[str]], lemmas: list[str]) -> Likeness:
         sure = _like(words, lemmas, self.source)
-        if sure and words[-1][0].islower() and not lemmas[-1].islower():
-            # "leben" is not "Leben", and "who" is seldom "WHO".
-            if lemmas[-1].isupper():
-                return Likeness.POSSIBLE
-            if self.source in CAPITAL_NOUNS:
-                return Likeness.NONE
+        if not sure or words[-1][0].islower() == lemmas[-1].islower():
+            return sure
+        # "who" is seldom "WHO", and "leben" is not "Leben" unless the writer uses no capitals.
+        if words[-1][0].islower() and lemmas[-1].isupper():
+            return Likeness.POSSIBLE
+        if self.source in CAPITAL_NOUNS and (words[-1][0].islower() or sure < Likeness.SURE):
+            return Likeness.POSSIBLE if words[-1].string.islower() else Likeness.NONE
         return sure
+
+
+def grouped(occurrences: Iterable[Occurrence]) -> dict[Term, list[Occurrence]]:
+    groups = defaultdict(list)
+    for occurrence in occurrences:
+        groups[occurrence.term].append(occurrence)
+    return groups
 
 
 def _like(words: Sequence[regex.Match[str]], lemmas: list[str], language: str) -> Likeness:

@@ -31,8 +31,8 @@ def keeping(
     # As it stands, the model sees what it saw in training, and most often copies well.
     whole = [i for i in range(len(texts)) if i not in sentences or _may_copy(sentences[i])]
     for index, found in zip(whole, prose([texts[i] for i in whole]), strict=True):
-        sentence = sentences.get(index)
-        if not sentence or Protected.of(found.text, alphabet).kept == sentence.kept:
+        due = sentences.get(index)
+        if not due or Protected.of(found.text, alphabet).kept == due.kept:
             done[index] = found
         elif not retry:
             done[index] = doubted(found, Doubt.PROTECTED)

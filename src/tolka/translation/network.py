@@ -138,19 +138,20 @@ class Network:
         return self._route(self.choose(source, target)).sentences(text)
 
     def choose(self, source: str | None, target: str | None) -> Pair:
-        """The direction that codes in any spelling mean. A direct one is preferred to a pivot."""
+        """The direction that codes in any spelling mean. None stands for the only choice."""
         try:
             asked = self._language(source), self._language(target)
         except InputError as error:
             raise InputError(f"{error} {self._known()}") from None
         if asked in self._legs or asked in self.pivots:
             return asked[0] or "", asked[1] or ""
-        for pairs in self._legs, self.pivots:
-            fitting = [(s, t) for s, t in pairs if asked[0] in (None, s) and asked[1] in (None, t)]
-            if len(fitting) > 1:
-                raise InputError(f"Say which language to translate from and to. {self._known()}")
-            if fitting:
-                return fitting[0]
+        fitting = [
+            (s, t) for s, t in self.directions if asked[0] in (None, s) and asked[1] in (None, t)
+        ]
+        if len(fitting) > 1:
+            raise InputError(f"Say which language to translate from and to. {self._known()}")
+        if fitting:
+            return fitting[0]
         wanted = " ".join(f"{w} {code}" for w, code in (("from", source), ("to", target)) if code)
         raise InputError(f"No model translates {wanted}. {self._known()}")
 

@@ -14,11 +14,14 @@ from tolka.languages.inflection import Likeness, likeness, resembles, stem
 from tolka.translation.alignment import locate
 from tolka.translation.direction import Direction, Piece, Search
 from tolka.translation.doubts import doubted
-from tolka.translation.glossary import WORD, Glossary, Occurrence
+from tolka.translation.glossary import WORD, Glossary, Occurrence, Span, Term, grouped
 from tolka.translation.results import Doubt, Translation
 
 _WIDE = Decoding(beam=12)
-_ENDINGS = Decoding(beam=6)
+# An ending is only a few tokens.
+_ENDINGS = Decoding(beam=6, length_ratio=0.01)
+# A word of up to this many letters is seldom the translation of a long one.
+_FUNCTION_WORD = 3
 _ENDING = regex.compile(r"[\p{L}\p{M}]*")
 
 
@@ -48,20 +51,32 @@ class Terminology:
             return Translation(_capitalised(term.targets[0]) if opens else term.targets[0])
         sound = [first, *(other for other in others if other.doubts <= first.doubts)]
         best = min(sound, key=lambda each: len(self.glossary.lacking(terms, each.text)))
-        for each in self.glossary.lacking(terms, best.text):
-            if each.likeness is Likeness.SURE and (text := self._put_in(piece, each, best.text)):
+        sure = grouped(each for each in terms if each.likeness is Likeness.SURE)
+        for term, *_ in self.glossary.lacking(terms, best.text):
+            due = sure.get(term, [])
+            if self.glossary.lacking(due, best.text) and (
+                text := self._put_in(piece, term, [each.span for each in due], best.text)
+            ):
                 best = doubted(replace(best, text=text), Doubt.TERM_FORM)
         return replace(best, score=None) if first.score is None else best
 
-    def _put_in(self, piece: Piece, occurrence: Occurrence, translation: str) -> str | None:
+    def _put_in(self, piece: Piece, term: Term, parts: list[Span], translation: str) -> str | None:
         """None if the term has no place, or if what stands there may well be a form of it."""
-        targets = occurrence.term.targets
-        most = max(len(occurrence.term.source.split()), len(targets[0].split())) + 1
-        span = locate(self.direction, piece.text, occurrence.span, translation, most)
+        # The other half of a compound would be replaced with it.
+        if any("-" in piece.text[a - 1 : a] + piece.text[b : b + 1] for a, b in parts):
+            return None
+        targets = term.targets
+        most = max(len(term.source.split()), len(targets[0].split())) + 1
+        written = self.glossary.written([term], translation)[term]
+        taken = [each.span for each in written if each.likeness is Likeness.SURE]
+        span = locate(self.direction, piece.text, parts, translation, most, taken)
         if span is None:
             return None
         start, end = span
         before, old, after = translation[:start], translation[start:end], translation[end:]
+        # Where the model dropped the term, the word that follows the gap depends on it most.
+        if len(old) <= _FUNCTION_WORD < len(term.source) // 2:
+            return None
         if any(
             all(any(resembles(w, lemma) for w in WORD.findall(old)) for lemma in WORD.findall(each))
             for each in targets
@@ -94,9 +109,9 @@ def carried(
 ) -> Glossary:
     """A glossary for one sentence in a pivot language, of the words that its terms became."""
     rows = []
-    for term, part, sure in terms:
-        most = len(term.source.split()) + 1
-        if sure is Likeness.SURE and (span := locate(first, source, part, middle, most)):
+    for term, group in grouped(e for e in terms if e.likeness is Likeness.SURE).items():
+        parts, most = [each.span for each in group], len(term.source.split()) + 1
+        if span := locate(first, source, parts, middle, most):
             rows += [(middle[slice(*span)], target) for target in term.targets]
     return Glossary(rows, second.source, second.target, second.normaliser)
 

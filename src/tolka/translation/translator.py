@@ -8,6 +8,7 @@ from tolka.bundle.folder import Bundle, open_members, shared_directions
 from tolka.decoding.engines import open_engine
 from tolka.decoding.settings import MAX_BEAM, Decoding
 from tolka.errors import InputError
+from tolka.pretrained.untuned import model_folder
 from tolka.translation.direction import Direction
 from tolka.translation.network import Network, Paths, paths
 
@@ -15,7 +16,8 @@ from tolka.translation.network import Network, Paths, paths
 class Translator(Network):
     """The network of one model folder, or of the ensemble of several.
 
-    `beam` is a beam size, or whole settings for the search.
+    A pretrained model's name on the hub, or its folder, serves as a model folder too. `beam` is
+    a beam size, or whole settings for the search.
     """
 
     def __init__(
@@ -28,7 +30,7 @@ class Translator(Network):
         self.decoding = Decoding(beam) if isinstance(beam, int) else beam or Decoding()
         if not 1 <= self.decoding.beam <= MAX_BEAM:
             raise InputError(f"The beam is {self.decoding.beam}. Give one from 1 to {MAX_BEAM}.")
-        self._members = open_members(paths(path))
+        self._members = open_members(list(map(model_folder, paths(path))))
         self._engine = open_engine(self._members)
         self._alphabets: dict[str, frozenset[str]] = {}
         legs = dict.fromkeys(shared_directions(self._members), (self._leg, self.decoding))
@@ -63,6 +65,7 @@ def open_models(
     models: Sequence[Path], beam: int | None, glossary: Paths | None, memory: Paths | None
 ) -> Network:
     """Models with a direction in common are an ensemble. Others stand side by side."""
+    models = list(map(model_folder, models))
     if len(models) < 2 or shared_directions([Bundle.open(model) for model in models]):
         return Translator(models, beam, glossary, memory)
     return Network([Translator(model, beam) for model in models], glossary, memory)
