@@ -1,27 +1,35 @@
-"""Times training steps on this machine's GPU or cores, with and without sampling and noise.
+"""Times training steps on this machine's GPU or cores: plain, with noise, and with a prior.
 
     python -m benchmarks.throughput DATA [--from de --to hsb] [--device cpu]
 
 It needs only the trainer's libraries, so it runs on a bare GPU host from a checkout, with `src` on
-PYTHONPATH. The two streams take turns, so that a change in the machine's speed touches both.
+PYTHONPATH. The rows of one model take turns, so that a change in the machine's speed touches all.
+The prior's language model has the decoder's size, and guides every token.
 """
 
 import argparse
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
+import torch
 
 from benchmarks.data import data_lines
 from tolka.models.architecture import PRESETS, Architecture
 from tolka.models.transformer import Transformer
 from tolka.subwords.learning import VocabularySettings, learn_vocabulary
+from tolka.subwords.vocabulary import Vocabulary
 from tolka.tasks.schedule import Schedule
 from tolka.tasks.stream import Stream
 from tolka.tasks.task import Task
 from tolka.training.cpu import CpuStepper
 from tolka.training.cuda import CudaStepper
-from tolka.training.device import choose_device
-from tolka.training.settings import Training
+from tolka.training.device import Device, choose_device
+from tolka.training.prior import Teacher
+from tolka.training.settings import Prior, Training
+from tolka.training.steps import Stepper
 
 SMALL = Architecture(128, 3, 2, 4, 512, "relu")
 CASES = {
@@ -30,6 +38,31 @@ CASES = {
 }
 # Long enough for the workers to start, or for each shape of batch to have its graph.
 WARM_UP_STEPS = {"cpu": 40, "cuda": 200}
+TURNS = 4
+
+
+class Contender:
+    def __init__(self, stepper: Stepper, stream: Stream) -> None:
+        self.stepper, self.stream = stepper, stream
+        self.steps = 0
+
+    def run(self, steps: int) -> tuple[float, int]:
+        """The seconds that some steps take, and their target tokens."""
+        started, tokens = time.perf_counter(), 0
+        for _ in range(steps):
+            examples = self.stream.take(0, self.stepper.settings.batch_tokens)
+            self.steps += 1
+            self.stepper.step(examples, self.steps, 0, 1)
+            tokens += len(examples.target)
+        self.stepper.failures.item()  # Waits for the GPU.
+        return time.perf_counter() - started, tokens
+
+
+def untrained_teacher(shape: Architecture, vocabulary: Vocabulary, device: Device) -> Teacher:
+    """Its weights' values do not change its cost."""
+    model = Transformer(replace(shape, encoder_layers=0), len(vocabulary)).requires_grad_(False)
+    strengths = torch.full([2], Prior().weight, device=device.kind)
+    return Teacher(model.to(device.kind, device.dtype), strengths, Prior().temperature)
 
 
 def main() -> None:
@@ -42,43 +75,53 @@ def main() -> None:
     parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
     parser.add_argument("--precision", default="auto", choices=["auto", "float32", "bfloat16"])
     parser.add_argument("--steps", type=int, default=100)
+    parser.add_argument("--vocabulary", type=int, default=4000)
     options = parser.parse_args()
 
     pair = options.source, options.target
     texts = {code: data_lines(options.data, f"train.{code}") for code in pair}
-    vocabulary = learn_vocabulary(texts, VocabularySettings(size=4000))
-    plain = [Task("plain", "translate", *pair, *texts.values())]
-    noisy = [
+    vocabulary = learn_vocabulary(texts, VocabularySettings(size=options.vocabulary))
+    plain = Schedule([Task("plain", "translate", *pair, *texts.values())], [1], [[1]])
+    tasks = [
         Task("sampled", "translate", *pair, *texts.values(), sampling=0.5),
         Task("denoise", "denoise", pair[1], pair[1], texts[pair[1]], sampling=0.5),
     ]
-    schedules = Schedule(plain, [1], [[1]]), Schedule(noisy, [1], [[4, 1]])
+    noisy = Schedule(tasks, [1], [[4, 1]])
     device = choose_device(options.device, options.precision)
     print(f"{device.name}, {device.threads} threads, {device.precision}, {device.gflops} GFLOP/s")
-    print(f"{'model':<10}{'batch':>7}{'ms a step':>11}{'target tokens/s':>17}{'with noise':>12}")
+    print(f"{'model':<10}{'batch':>7}  {'training':<14}{'ms a step':>10}{'target tokens/s':>17}")
 
     kind = CudaStepper if device.kind == "cuda" else CpuStepper
+    steps = max(1, options.steps // TURNS)
     for shape, batch in CASES[device.kind]:
-        streams = [Stream(schedule, vocabulary, 1, 256) for schedule in schedules]
-        model = Transformer(shape, len(vocabulary))
-        with closing(kind(model, Training(batch_tokens=batch), device, tasks=2)) as stepper:
-            seconds, tokens, step = [0.0, 0.0], [0, 0], 0
-            for turn in range(-2, 8):
-                started, count = time.perf_counter(), 0
-                for _ in range(WARM_UP_STEPS[device.kind] if turn < 0 else options.steps // 4):
-                    examples, step = streams[turn % 2].take(0, batch), step + 1
-                    stepper.step(examples, step, 0, 1)
-                    count += len(examples.target)
-                stepper.failures.item()  # Waits for the GPU.
-                if turn >= 0:
-                    seconds[turn % 2] += time.perf_counter() - started
-                    tokens[turn % 2] += count
-        name = f"{shape.width}, {shape.encoder_layers}+{shape.decoder_layers}"
-        print(
-            f"{name:<10}{batch:7,}{1000 * seconds[0] / (options.steps // 4 * 4):11.1f}"
-            f"{tokens[0] / seconds[0]:17,.0f}{tokens[1] / seconds[1]:12,.0f}",
-            flush=True,
-        )
+        settings = Training(batch_tokens=batch)
+        with ExitStack() as stack:
+            alone, guided = (
+                stack.enter_context(
+                    closing(kind(Transformer(shape, len(vocabulary)), settings, device, 2, teacher))
+                )
+                for teacher in (None, untrained_teacher(shape, vocabulary, device))
+            )
+            contenders = {
+                name: Contender(stepper, Stream(schedule, vocabulary, 1, 256, copying))
+                for name, stepper, schedule, copying in [
+                    ("plain", alone, plain, 0),
+                    ("with copying", alone, plain, settings.copying),
+                    ("with noise", alone, noisy, 0),
+                    ("with a prior", guided, plain, 0),
+                ]
+            }
+            for each in contenders.values():
+                each.run(WARM_UP_STEPS[device.kind])
+            turns = [[each.run(steps) for each in contenders.values()] for _ in range(TURNS)]
+        model = f"{shape.width}, {shape.encoder_layers}+{shape.decoder_layers}"
+        seconds, tokens = np.sum(turns, axis=0).T
+        for name, spent, speed in zip(contenders, seconds, tokens / seconds, strict=True):
+            print(
+                f"{model:<10}{batch:7,}  {name:<14}{1000 * spent / (steps * TURNS):10.1f}"
+                f"{speed:17,.0f}{speed * seconds[0] / tokens[0]:7.0%}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -79,6 +79,34 @@ def test_denoising_corrupts_the_source_and_segments_the_sides_apart():
     assert sum(source[1:] == target for source, target in intact) < len(intact) / 2
 
 
+def test_predicting_reads_nothing_and_fills_batches_by_its_targets():
+    stream = stream_of(Task("text", "predict", "fi", "fi", TARGETS, sampling=0.5))
+    sources, targets, *_ = zip(*first(stream, 300), strict=True)
+    assert not any(sources)
+    assert {target[-1] for target in targets} == {EOS}
+    assert sorted(VOCABULARY.decode(targets)) == sorted(TARGETS)
+    assert 450 < len(stream.take(0, 500).target) <= 500
+
+
+def test_copying_changes_a_new_share_of_the_translations_in_each_pass():
+    texts = [f"{row} Abca ab" for row in range(100)]
+    tasks = [
+        Task("t", "translate", "se", "fi", texts, texts),
+        Task("d", "taboo", "fi", "fi", texts),
+    ]
+    stream, resumed = (Stream(Schedule(tasks, [1], [[1, 1]]), VOCABULARY, 1, 99, 0.2) for _ in "ab")
+    changed = Counter()
+    for source, target, task, _ in first(stream, 4 * CHUNK):
+        read, written = VOCABULARY.decode([source, target])
+        assert read == written
+        if written not in texts:
+            changed[task, written.split()[0]] += 1
+    assert set(changed) == {(0, str(row)) for row in range(100)}
+    assert changed.total() / (2 * CHUNK) == pytest.approx(0.2, abs=0.02)
+    resumed.restore(stream.state())
+    assert first(resumed, 200) == first(stream, 200)
+
+
 def test_transliteration_makes_its_targets_and_names_their_script():
     task = Task("t", "transliterate", "iu", "iu-Latn", ["ᓄᓇᕗᑦ"], sampling=0.5)
     [(source, target, *_)] = first(stream_of(task), 1)
