@@ -10,9 +10,11 @@ import transformers
 from checkpoints import FAMILIES, sentences
 from safetensors.torch import load_file
 
+from tolka.bundle.folder import Bundle
 from tolka.decoding.engines import FastEngine
 from tolka.decoding.settings import Decoding
 from tolka.models.checkpoint import load_network, load_tokenizer
+from tolka.pipeline.packaging import package
 from tolka.pretrained.adaptation import adapt, added_rows
 from tolka.pretrained.extension import extend
 from tolka.pretrained.finding import find
@@ -20,6 +22,7 @@ from tolka.pretrained.reading import read
 from tolka.pretrained.settings import Adaptation
 from tolka.subwords.sampler import Sampler, Texts
 from tolka.subwords.vocabulary import Vocabulary
+from tolka.training.validation import DevSet
 
 
 def original_model(folder):
@@ -84,7 +87,7 @@ sys.modules["tolka"] = None
 from transformers import AutoTokenizer
 for folder, lines in json.load(sys.stdin):
     tokenizer = AutoTokenizer.from_pretrained(folder)
-    sides = [tokenizer(**{key: lines}, add_special_tokens=False) for key in ("text", "text_target")]
+    sides = [tokenizer(**{k: lines}, add_special_tokens=False) for k in ("text", "text_target")]
     text = tokenizer.batch_decode(sides[1]["input_ids"], skip_special_tokens=True)
     print(json.dumps([tokenizer.get_vocab(), [side["input_ids"] for side in sides], text]))
 """
@@ -169,3 +172,15 @@ def test_a_tuned_model_takes_another_language_and_keeps_its_licence(adapted_by_f
     assert vocabulary.ids["hsb_Latn"] not in added_rows(tmp_path)
     assert find(tmp_path).base == parent.source.base
     assert parent.source.noncommercial
+
+
+def test_packaging_scores_int8_on_dev_sets_of_several_targets(adapted_by_family, tmp_path, caplog):
+    model = adapted_by_family("m2m100").bundle
+    short = {code: [line[:9] for line in sentences(code, 26)] for code in ("de", "hsb")}
+    dev = [DevSet(a + b, a, b, short[a], short[b]) for a, b in model.directions]
+    facts = model.vocabulary, model.directions, model.normalisers, dev
+    with caplog.at_level("INFO", "tolka"):
+        bundle = package(model.weights, model.network, *facts, tmp_path)
+    assert f"will run in {bundle.compute_type}" in caplog.text
+    assert Bundle.open(tmp_path) == bundle
+    assert set(bundle.profiles) == {"de", "hsb"}

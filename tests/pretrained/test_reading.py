@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
+from tolka.bundle.folder import Bundle
 from tolka.errors import InputError
 from tolka.models.checkpoint import load_network
 from tolka.pretrained.adaptation import adapt
@@ -18,6 +19,7 @@ from tolka.pretrained.extension import extend
 from tolka.pretrained.finding import find, is_pretrained
 from tolka.pretrained.reading import check_agreement, read
 from tolka.pretrained.settings import Adaptation
+from tolka.pretrained.untuned import model_folder
 
 
 @pytest.fixture
@@ -56,7 +58,7 @@ def test_sentences_are_framed_as_the_models_own_tokenizer_frames_them(
         setattr(tokenizer, name, code)
     # NFKC makes the ligature and the wide letter plain. No family has the Chinese.
     odd = [] if family == "madlad" else ["das ﬁ Ｈaus 你好 ist"]
-    for text in [*sentences("en", 9), *sentences("de", 9), *odd]:
+    for text in [*sentences("en", 9), "das Wasser ist gut", *odd]:
         theirs = tokenizer(prompt + text, text_target="dům stojí v ulici")
         [ids] = vocabulary.encode([text], source)
         [written] = vocabulary.target_side.encode(["dům stojí v ulici"], target)
@@ -95,6 +97,27 @@ def test_a_marian_model_for_groups_takes_its_languages_from_labels_and_card(copy
     edit(folder / "tokenizer_config.json", source_lang="gem")
     (folder / "README.md").write_bytes(b"---\r\nlanguage:\r\n- de\r\n- no\r\n- gem\r\n---\r\n")
     assert {("de", "hsb"), ("no", "cs")} <= set(read(find(folder)).directions)
+
+
+def test_a_piece_that_has_no_row_is_spelt_with_others_and_not_unknown(checkpoint):
+    original = read(find(checkpoint("marian")))
+    vocabulary = original.vocabulary
+    assert vocabulary.unk in original.tokenizer("Kinder")["input_ids"]
+    assert vocabulary.decode(vocabulary.encode(["Kinder"], "de")) == ["Kinder"]
+
+
+def test_m2m100s_labels_keep_their_rows_in_any_order_of_special_tokens(copy):
+    folder = copy("m2m100")
+    edit(folder / "tokenizer_config.json", additional_special_tokens=["__zu__", "__de__"])
+    original = read(find(folder))
+    for code in "af", "de", "zu":
+        assert original.vocabulary.target_prefix(code) == [original.tokenizer.get_lang_id(code)]
+
+
+def test_mt5_converts_like_t5(copy):
+    folder = copy("madlad")
+    edit(folder / "config.json", model_type="mt5")
+    assert ("en", "de") in Bundle.open(model_folder(folder)).directions
 
 
 def test_a_tokenizer_that_cuts_otherwise_is_refused(checkpoint):

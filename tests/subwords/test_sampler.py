@@ -138,3 +138,12 @@ def test_merges_cannot_be_sampled():
     vocabulary = Vocabulary.of(Lexicon(("a",), (0.0,), merges=True), ["se"])
     with pytest.raises(InputError, match="BPE"):
         Sampler(vocabulary, "se").sample(Texts.of(["a"]), KEYS[0])
+
+
+def test_a_lexicon_of_a_pretrained_models_size_is_cut_as_sentencepiece_cuts_it():
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("abcdeěłž"), random.integers(2, 9))) for _ in range(12_000)]
+    counts = dict.fromkeys(" abcdeěłž", 1) | {word: 1 + len(word) for word in words}
+    vocabulary = Vocabulary.of(Lexicon.from_counts(counts), ["hsb"])
+    found = Sampler(vocabulary, "hsb").best(Texts.of(words)).to_lists()
+    assert found == vocabulary.encode(words, "hsb")

@@ -116,9 +116,9 @@ def open_members(folders: Sequence[Path | str]) -> list[Bundle]:
                 "make an ensemble. Train its models in one recipe, on one vocabulary; or copy a "
                 "run folder and build into the copy with another --seed."
             )
-    if others and (untuned := [m for m in members if m.base and not m.network.exists()]):
+    if others and (untuned := [m.base.name for m in members if m.base and not m.network.exists()]):
         raise InputError(
-            f"{untuned[0].folder} is an untuned pretrained model, which translates only alone. "
+            f"{untuned[0]} is an untuned pretrained model, which translates only alone. "
             "Name one model, or several that were tuned in one recipe."
         )
     if not shared_directions(members):

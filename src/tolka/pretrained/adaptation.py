@@ -103,8 +103,7 @@ def _check_tokenizer(vocabulary: Vocabulary, folder: Path) -> None:
     tokenizer = load_tokenizer(folder)
     if tokenizer.convert_tokens_to_ids(vocabulary.tokens) != list(range(len(vocabulary))):
         raise RuntimeError(f"transformers reads other ids than those written to {folder}.")
-    if vocabulary.languages:
-        check_agreement(str(folder), vocabulary, tokenizer, probe(vocabulary))
+    check_agreement(str(folder), vocabulary, tokenizer, probe(vocabulary))
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:

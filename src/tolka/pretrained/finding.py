@@ -75,7 +75,7 @@ class Source:
         for patterns in _WEIGHTS if self.on_hub else ():
             if _present_weights(self.folder):
                 break
-            _snapshot(self.name, self.revision, patterns)
+            _snapshot(self.name, self.revision, patterns, bars=True)
         if files := _present_weights(self.folder):
             return files
         raise InputError(
@@ -111,12 +111,29 @@ def find(reference: str | Path) -> Source:
     return Source(name, revision, folder, bool(named), config, card, base)
 
 
-def _snapshot(name: str, revision: str | None, patterns: tuple[str, ...], **options: Any) -> Any:
+def _snapshot(
+    name: str,
+    revision: str | None,
+    patterns: tuple[str, ...],
+    dry_run: bool = False,
+    bars: bool = False,
+) -> Any:
     """With no connection, this serves what the cache has."""
     from huggingface_hub import errors, snapshot_download
+    from tqdm import tqdm
+
+    class Silent(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
 
     try:
-        return snapshot_download(name, revision=revision, allow_patterns=list(patterns), **options)
+        return snapshot_download(
+            name,
+            revision=revision,
+            allow_patterns=list(patterns),
+            dry_run=dry_run,
+            tqdm_class=None if bars else Silent,
+        )
     except (OSError, ValueError, errors.DryRunError) as error:
         reason = str(error.__cause__ or error).strip().partition("\n")[0]
         raise InputError(

@@ -65,10 +65,11 @@ def folds_of(charsmap: bytes) -> dict[str, str]:
 def token_table(tokenizer: Any, rows: int) -> list[str]:
     """A distinct name for each row of the embedding, also for those that no token has."""
     names = tokenizer.convert_ids_to_tokens(list(range(rows)))
-    return [
-        name if name and tokenizer.convert_tokens_to_ids(name) == row else f"<unused:{row}>"
-        for row, name in enumerate(names)
-    ]
+    ids = {name: tokenizer.convert_tokens_to_ids(name) for name in names if name}
+    # M2M-100 frames with these ids, whatever ids its "added tokens" have come by.
+    ids |= getattr(tokenizer, "lang_token_to_id", {})
+    by_row = {row: name for name, row in ids.items()}
+    return [by_row.get(row, f"<unused:{row}>") for row in range(rows)]
 
 
 def subword_models(tokenizer: Any, name: str) -> list[Pieces]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sentencepiece import SentencePieceNormalizer
+from sentencepiece import SentencePieceNormalizer, set_min_log_level
 
 from tolka.subwords.lexicon import SPACE_MARK, sentencepiece_schema
 from tolka.subwords.vocabulary import Vocabulary
@@ -27,5 +27,6 @@ def compile_folds(folds: Mapping[str, str]) -> bytes:
     """SentencePiece's form of the rules, which the tokenizers library reads too."""
     if set(folds) <= {SPACE_MARK}:
         return b""
+    set_min_log_level(2)  # Errors only: it would report its work on standard error.
     rules = SentencePieceNormalizer(norm_map=list(folds.items())).serialized_normalizer_spec()
     return sentencepiece_schema().NormalizerSpec.FromString(rules).precompiled_charsmap
