@@ -33,7 +33,7 @@ class Training(Settings):
     """Dropout on the embeddings and on each block's output."""
     label_smoothing: Rate = 0.1
     """The share of each target that is spread over the whole vocabulary."""
-    copying: Share = 0.1
+    copying: Share = 0.3
     """The share of translations, new in each pass, in which a name or a long number found on both
     sides is swapped for a placeholder or a made-up name. It teaches the model to copy those."""
     average: Share = 0.04
