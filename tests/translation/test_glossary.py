@@ -92,7 +92,7 @@ def test_the_models_own_second_choice_is_preferred_and_needs_no_flag(run):
     ],
 )
 def test_a_term_is_put_in_its_place_with_the_ending_that_fits(run, text, expected):
-    found = run(text, ("Rechner (EDV)", "kompjuter"))
+    found = run(text, ("<b>Rechner</b>&nbsp;(EDV)", "kompjuter"))
     assert (found.text, found.doubts - {Doubt.PARTS}) == (expected, {Doubt.TERM_FORM})
 
 

@@ -11,7 +11,7 @@ import regex
 from tolka.languages.inflection import Likeness, likeness, skeleton
 from tolka.languages.normalise import Normaliser
 from tolka.languages.orthography import orthography
-from tolka.translation.protection import spans
+from tolka.translation.protection import Protected, spans
 from tolka.translation.sentences import CAPITAL_NOUNS
 
 # Where a script has no spaces, each character counts as a word. So does any sign but a hyphen.
@@ -139,5 +139,7 @@ def _words(text: str) -> list[regex.Match[str]]:
 
 
 def _terms(cell: str, normaliser: Normaliser) -> list[str]:
+    # Tags and placeholders are kept from the text, and so can be no part of a term.
+    cell = " ".join(Protected.of(cell).prose)
     terms = (_NOTE.sub("", normaliser(term)) for term in _SYNONYMS.split(cell))
     return [term for term in terms if WORD.search(term)]
