@@ -1,5 +1,7 @@
 """The files of a benchmark's data folder."""
 
+import random
+from collections.abc import Sequence
 from pathlib import Path
 
 from tolka.corpus.lines import read_lines
@@ -16,3 +18,11 @@ def data_lines(folder: Path, name: str) -> list[str]:
 
 def write_lines(path: Path, lines: list[str]) -> None:
     path.write_bytes("".join(f"{line}\n" for line in lines).encode())
+
+
+def write_part(data: Path, languages: Sequence[str], pairs: int, folder: Path) -> list[Path]:
+    """Writes a random part of the training pairs, the same for every benchmark."""
+    paths = [folder / f"train.{code}" for code in languages]
+    for path in paths:
+        write_lines(path, random.Random(0).sample(data_lines(data, path.name), pairs))
+    return paths

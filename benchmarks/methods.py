@@ -1,6 +1,6 @@
 """Compares training methods at equal time on a small sample of a corpus, by dev chrF.
 
-    python -m benchmarks.methods DATA --related FOLDER --mono FILE [--pairs 10000] [--time 5m]
+    python -m benchmarks.methods DATA --related FOLDER [--pairs 10000] [--time 5m]
 
 DATA holds train and dev files for German and Upper Sorbian, and FOLDER train files for German and
 Czech. Each method is a whole run with the same budget, in which the planner sizes the model.
@@ -8,7 +8,6 @@ Czech. Each method is a whole run with the same budget, in which the planner siz
 
 import argparse
 import json
-import random
 import tempfile
 import time
 from pathlib import Path
@@ -16,7 +15,7 @@ from pathlib import Path
 import yaml
 
 import tolka
-from benchmarks.data import data_file, data_lines, write_lines
+from benchmarks.data import data_file, data_lines, write_part
 from tolka.pipeline.durations import parse_duration
 from tolka.pipeline.sizing import Workload, vocabulary_size
 from tolka.training.device import choose_device
@@ -62,7 +61,6 @@ METHODS = {
     ),
     "ensemble": ({"tasks": [FORWARD], "sampling": 0.5}, {}),
 }
-BUILDS = ["build", "build-mono"]
 
 
 def write_recipe(
@@ -101,29 +99,23 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("--related", type=Path, required=True)
-    parser.add_argument("--mono", type=Path, required=True, help="Upper Sorbian text")
     parser.add_argument("--pairs", type=int, default=10_000)
     parser.add_argument("--time", default="5m")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--only", nargs="+", choices=[*METHODS, *BUILDS])
+    parser.add_argument("--only", nargs="+", choices=[*METHODS, "build"])
     options = parser.parse_args()
 
     folder = Path(tempfile.mkdtemp(prefix="tolka-methods-"))
-    train = [folder / f"train.{code}" for code in BOTH_SIDES]
-    for path in train:
-        write_lines(
-            path, random.Random(0).sample(data_lines(options.data, path.name), options.pairs)
-        )
+    train = write_part(options.data, BOTH_SIDES, options.pairs, folder)
     dev = [data_file(options.data, f"dev.{code}") for code in BOTH_SIDES]
     sources, references = (data_lines(options.data, f"dev.{code}") for code in BOTH_SIDES)
 
     print(f"{choose_device().name}, {options.pairs:,} pairs, {options.time}; runs in {folder}")
     print(f"{'method':<14}{'seconds':>8}{'steps':>8}{'dev chrF':>10}{'BLEU':>8}")
-    for name in options.only or [*METHODS, *BUILDS]:
+    for name in options.only or [*METHODS, "build"]:
         started, output = time.monotonic(), folder / name
-        if name in BUILDS:
-            mono = {"hsb": options.mono} if name == "build-mono" else None
-            settings = {"time": options.time, "dev": dev, "mono": mono, "seed": options.seed}
+        if name == "build":
+            settings = {"time": options.time, "dev": dev, "seed": options.seed}
             result = tolka.build(train, "de", "hsb", output, **settings)
         else:
             result = tolka.run(write_recipe(name, options, train, dev), output)

@@ -19,11 +19,11 @@ def model_card(model: ModelReport, directions: Sequence[Direction]) -> str:
         directions=directions,
         languages=list(dict.fromkeys(code for pair in directions for code in pair)),
         language_name=language_name,
-        text=_as_text,
+        text=as_text,
         version=__version__,
     )
 
 
-def _as_text(value: str) -> str:
+def as_text(value: str) -> str:
     """Keeps a name of the user's from being read as Markdown or HTML."""
     return _MARKDOWN.sub(r"\\\g<0>", " ".join(value.split()))

@@ -3,7 +3,7 @@
 from tolka import __version__
 from tolka.bundle.folder import Bundle
 from tolka.languages.codes import language_name
-from tolka.reports.card import _as_text
+from tolka.reports.card import as_text
 from tolka.reports.page import ENVIRONMENT
 
 
@@ -35,6 +35,6 @@ def export_card(
         targets=sorted({target for _, target in bundle.directions}),
         languages=sorted({code for pair in bundle.directions for code in pair}),
         language_name=language_name,
-        text=_as_text,
+        text=as_text,
         version=__version__,
     )
