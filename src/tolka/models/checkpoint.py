@@ -23,7 +23,7 @@ def load_network(folder: Path, **options: Any) -> Any:
     require_transformers()
     from transformers import AutoModelForSeq2SeqLM
 
-    with _quietly():
+    with quietly():
         network, report = AutoModelForSeq2SeqLM.from_pretrained(
             folder,
             trust_remote_code=False,
@@ -44,7 +44,7 @@ def load_tokenizer(folder: Path) -> Any:
     require_transformers()
     from transformers import AutoTokenizer
 
-    with _quietly():
+    with quietly():
         try:
             return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         # The tokenizers library raises plain exceptions.
@@ -56,7 +56,7 @@ def load_tokenizer(folder: Path) -> Any:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Holds back progress bars, and advice that is meant for the library's own callers."""
     from transformers.utils import logging
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import torch
 from torch import Tensor, nn
@@ -53,6 +53,8 @@ class Network(Protocol):
         """The table [vocabulary, width] and any bias [vocabulary] that make logits of states."""
 
     def parameters(self) -> Iterator[nn.Parameter]: ...
+
+    def to(self, device: str, /) -> Self: ...
 
     def forward(
         self, source: Tensor, prefix: Tensor, encoding: Context, decoding: Context

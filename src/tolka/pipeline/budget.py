@@ -22,7 +22,10 @@ _LOOPING_SLOWNESS, _LOOPING_STEPS = 5.0, 120
 # Packaging translates up to this many characters greedily, once in each precision.
 _CHECKED_CHARACTERS = 45_000
 
-_DEV_LINES_PER_SECOND = 15
+# A pretrained model is saved, converted and checked, and fewer sentences decide its precision.
+_CONVERSION, _CONVERSION_PER_WEIGHT, _PRETRAINED_CHECKED_CHARACTERS = 3.0, 80e-9, 15_000
+
+_DEV_LINES_PER_SECOND, _PRETRAINED_DEV_LINES_PER_SECOND = 15, 0.25
 _FEWEST_DEV_LINES = 100
 
 
@@ -35,11 +38,12 @@ class Scoring:
     beam: int
 
 
-def dev_lines(seconds: float | None, rows: int, sets: int) -> int:
+def dev_lines(seconds: float | None, rows: int, sets: int, is_large: bool = False) -> int:
     """How many lines of each dev set to score in a run of `seconds`. Test sets are scored whole."""
     if seconds is None:
         return rows
-    return min(rows, max(_FEWEST_DEV_LINES, int(_DEV_LINES_PER_SECOND * seconds / sets)))
+    rate = _PRETRAINED_DEV_LINES_PER_SECOND if is_large else _DEV_LINES_PER_SECOND
+    return min(rows, max(_FEWEST_DEV_LINES, int(rate * seconds / sets)))
 
 
 def reserve(
@@ -48,10 +52,15 @@ def reserve(
     """The seconds that packaging, scoring and the report will take, for models like this one."""
     cores = min(plan.device.threads, _SEARCH_CORES)
     gflops = min(plan.device.gflops, _SEARCH_GFLOPS_PER_CORE * cores / pace)
-    flops_per_character = 2 * plan.architecture.parameters(vocabulary_size) / _CHARACTERS_PER_TOKEN
+    weights = plan.architecture.parameters(vocabulary_size)
+    flops_per_character = 2 * weights / _CHARACTERS_PER_TOKEN
     looping = 1 + _LOOPING_SLOWNESS * math.exp(-plan.training.steps / _LOOPING_STEPS)
     greedy = looping * flops_per_character / (gflops * 1e9)
-    seconds = _FINISH * pace + packages * (_PACKAGE * pace + 2 * _CHECKED_CHARACTERS * greedy)
+    package, checked = _PACKAGE, _CHECKED_CHARACTERS
+    if plan.tuning:
+        package = _CONVERSION + _CONVERSION_PER_WEIGHT * weights
+        checked = _PRETRAINED_CHECKED_CHARACTERS
+    seconds = _FINISH * pace + packages * (package * pace + 2 * checked * greedy)
     for each in scorings:
         search = greedy * each.beam
         if each.members > 1:

@@ -25,6 +25,7 @@ VERSIONS = {
     "shards": 1,
     "synthetic": 1,
     "vocabulary": 1,
+    "adapt": 1,
     "train": 2,
     "package": 1,
     "ensemble": 1,

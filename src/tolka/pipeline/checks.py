@@ -12,6 +12,7 @@ from tolka.pipeline.holding import is_matched
 from tolka.pipeline.lineage import Lineage
 from tolka.pipeline.model_shapes import BestOf, Ensemble, Trained
 from tolka.pipeline.planning import check_overrides
+from tolka.pipeline.pretrained_sources import is_on_hub, untuned_source
 from tolka.pipeline.references import references
 from tolka.pipeline.routes import Direction, Route
 from tolka.pipeline.sides import translated_sides
@@ -27,7 +28,7 @@ def model_folders(graph: Graph) -> Iterator[tuple[Place, str]]:
 
 def missing(graph: Graph) -> list[tuple[Place, str]]:
     """The paths that do not exist, each with the place that names it."""
-    paths = list(model_folders(graph))
+    paths = [(place, name) for place, name in model_folders(graph) if not is_on_hub(graph, name)]
     for name, entry in graph.corpora.items():
         if isinstance(entry, Read):
             paths += [
@@ -52,12 +53,22 @@ def missing_commands(graph: Graph) -> Iterator[tuple[Place, str]]:
                 yield ["corpora", name, "command"], str(error)
 
 
+def missing_pretrained(graph: Graph) -> Iterator[tuple[Place, str]]:
+    """What is wrong with each pretrained model that cannot be had."""
+    for place, name in model_folders(graph):
+        try:
+            untuned_source(graph, name)
+        except InputError as error:
+            yield place, str(error)
+
+
 def check(graph: Graph) -> None:
-    """Skips only what cannot be known because a model folder is missing."""
+    """Skips only what cannot be known because a model from outside is missing."""
     lineage = Lineage(graph)
     claims(graph)
     absent = [str(graph.path(path)) for _, path in model_folders(graph)]
     absent = [path for _, path in missing(graph) if path in absent]
+    absent += [problem for _, problem in missing_pretrained(graph)]
 
     @contextlib.contextmanager
     def at(*place: str | int) -> Iterator[None]:
@@ -65,7 +76,7 @@ def check(graph: Graph) -> None:
             try:
                 yield
             except InputError as error:
-                if not str(error).startswith(tuple(absent)):
+                if not any(each in str(error) for each in absent):
                     raise
 
     for name, entry in graph.corpora.items():
@@ -181,20 +192,35 @@ def _check_trained(lineage: Lineage, name: str, model: Trained) -> None:
         with graph.at("models", name, "prior"):
             _check_prior(lineage, name, model.prior.model)
     section, root = lineage.root(name)
-    if section == "models" and root not in graph.models:
+    _check_pretrained(lineage, name, model)
+    if section == "models" and root not in graph.models and not lineage.base(name):
         labels = lineage.labels((section, root))
         lineage.bundle(root).vocabulary.inherit(labels.languages, labels.tags)
     if lineage.ancestry([name]).can_sample:
         return
-    mend = (
-        "which a BPE vocabulary does not have. Use `method: unigram` or `morfessor`, or remove it."
-    )
+    other = "" if lineage.base(name) else ", or use `method: unigram` or `morfessor`"
+    mend = f"which a BPE vocabulary does not have. Remove it{other}."
     for index, task in enumerate(model.tasks):
         if task.taboo or task.sampling or model.sampling:
             what = "taboo" if task.taboo else "sampling"
             place = ["tasks", index, what] if task.taboo or task.sampling else [what]
             message = f"`{what}` needs the probabilities of segmentations, {mend}"
             raise graph.document.error(["models", name, *place], message)
+
+
+def _check_pretrained(lineage: Lineage, name: str, model: Trained) -> None:
+    if lineage.is_tuned(name) and not model.start_from:
+        raise InputError(
+            "Only a language model can have a pretrained model's vocabulary without its weights. "
+            "Use `start_from`, or learn a vocabulary."
+        )
+    if lineage.base(name):
+        lineage.adaptation(name)
+    if (model.adapt or model.tuning) and not lineage.is_tuned(name):
+        raise InputError(
+            "`adapt` and `tuning` are for a model that goes back to a pretrained one. Remove them, "
+            "or name one as `start_from`."
+        )
 
 
 def _check_parent(lineage: Lineage, parent: str, vocabulary: str | None) -> None:
@@ -212,6 +238,8 @@ def _check_parent(lineage: Lineage, parent: str, vocabulary: str | None) -> None
 def _may_be_ensemble(lineage: Lineage, references: Ensemble) -> bool:
     first, *others = lineage.graph.members(references)
     model = lineage.graph.models.get(first)
+    if not others and untuned_source(lineage.graph, first):
+        return False
     if others or model is None:
         return bool(others or lineage.bundle(first).member_count)
     return isinstance(model, BestOf) and any(_may_be_ensemble(lineage, c) for c in model.best_of)

@@ -3,16 +3,25 @@
 import shlex
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
+from tolka.errors import InputError
 from tolka.pipeline.cache import Pending
-from tolka.pipeline.checks import check, missing, missing_commands
+from tolka.pipeline.checks import (
+    check,
+    missing,
+    missing_commands,
+    missing_pretrained,
+    model_folders,
+)
 from tolka.pipeline.corpus_shapes import Read, Translated, origins
 from tolka.pipeline.durations import Portion, format_duration
 from tolka.pipeline.folders import check_output
 from tolka.pipeline.graph import Graph
 from tolka.pipeline.model_shapes import BestOf, Trained
 from tolka.pipeline.models import Models
+from tolka.pipeline.pretrained_sources import untuned_source
 from tolka.pipeline.recipe import Inherited
 from tolka.pipeline.run import PathLike, check_apart, inputs, open_recipe
 from tolka.pipeline.workspace import Workspace
@@ -27,7 +36,8 @@ def dry_run(
     check_output(folder)
     check_apart(inputs(graph), folder)
     models = Models(Workspace(graph, folder, time.monotonic(), dry=True))
-    absent = list(dict.fromkeys(path for _, path in missing(graph)))
+    lacking = *missing(graph), *missing_pretrained(graph)
+    absent = list(dict.fromkeys(problem for _, problem in lacking))
 
     def state(step: Callable[[], object]) -> str:
         try:
@@ -39,6 +49,10 @@ def dry_run(
         return "to do"
 
     lines = [f"{state(step)}  {text}" for text, step in _steps(models)]
+    for name in dict.fromkeys(name for _, name in model_folders(graph)):
+        with suppress(InputError):  # It is listed as missing.
+            if source := untuned_source(graph, name):
+                lines.append(source.base.terms)
     if graph.recipe.test:
         lines.append(f"Test sets: {', '.join(graph.recipe.test)}")
     lines.append(f"Result: {next(iter(graph.results))}, in {folder / 'model'}")

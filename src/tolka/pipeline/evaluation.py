@@ -56,7 +56,9 @@ class Evaluator:
         return [p for p in parts if p.of.corpus in graph.steering and p.of.direction in offered]
 
     def dev_parts(self, sets: Sequence[HeldOutSet]) -> list[Part]:
-        lines = partial(dev_lines, self.recipe.time)
+        lineage = self.space.lineage
+        is_large = any(map(lineage.is_tuned, self.space.graph.trained))
+        lines = partial(dev_lines, self.recipe.time, is_large=is_large)
         return [Part(each, "dev", lines(self.rows(each), len(sets))) for each in sets]
 
     def rows(self, each: HeldOutSet) -> int:

@@ -8,9 +8,13 @@ from tolka.bundle.folder import Bundle
 from tolka.errors import InputError
 from tolka.pipeline.graph import Graph, HeldOutSet
 from tolka.pipeline.model_shapes import USUAL_TAG, BestOf, Trained
+from tolka.pipeline.pretrained_sources import tunable_source, untuned_source
 from tolka.pipeline.recipe import Inherited
 from tolka.pipeline.references import Node, named_vocabulary
 from tolka.pipeline.routes import Direction, Route
+from tolka.pretrained import untuned
+from tolka.pretrained.finding import Source
+from tolka.pretrained.settings import Adaptation
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,17 @@ class Ancestry:
 
 
 class Lineage:
-    """A reference is the name of a model in the recipe or the path of a model folder."""
+    """A reference is a model of the recipe, the path of a model folder, or a pretrained model."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.bundle = cache(lambda reference: Bundle.open(graph.path(reference)))
+        self._untuned_directions = cache(lambda each: untuned.directions(self._untuned(each)))
+
+    def _untuned(self, reference: str) -> Source:
+        source = untuned_source(self.graph, reference)
+        assert source
+        return source
 
     def parent(self, model: Trained) -> str | None:
         """The model whose vocabulary this one inherits, if any."""
@@ -58,19 +68,41 @@ class Lineage:
         named = named_vocabulary(self.graph.recipe, model)
         return ("vocabularies", named) if named else ("models", reference)
 
+    def heirs(self, root: Node) -> list[str]:
+        """The trained models that go back to a root."""
+        return [name for name in self.graph.trained if self.root(name) == root]
+
+    def base(self, reference: str) -> Source | None:
+        """The pretrained model whose vocabulary this one goes back to, if any."""
+        section, name = self.root(reference)
+        return tunable_source(self.graph, name) if section == "models" else None
+
+    def is_tuned(self, name: str) -> bool:
+        """Whether a trained model has the weights of its `base` too, as no language model has."""
+        return not self.graph.trained[name].is_language_model and bool(self.base(name))
+
+    def adaptation(self, reference: str) -> Adaptation:
+        given = {name: self.graph.trained[name].adapt for name in self.heirs(self.root(reference))}
+        settings = {name: each for name, each in given.items() if each}
+        first = next(iter(settings), "")
+        if other := next((name for name in settings if settings[name] != settings[first]), None):
+            raise InputError(
+                f"'{first}' and '{other}' go back to one pretrained model, so they share a "
+                "vocabulary. Give them the same `adapt`, or give it only once."
+            )
+        return settings.get(first, Adaptation())
+
     def labels(self, root: Node) -> Labels:
         """Those of all the root's models, so that any of them can stand in for another."""
         graph, (section, name) = self.graph, root
-        routes = [
-            r for each in graph.trained if self.root(each) == root for r in graph.routes[each]
-        ]
+        routes = [route for each in self.heirs(root) for route in graph.routes[each]]
         languages = {language for route in routes for language in route.direction}
         tags = {route.task.tag for route in routes if route.task.tag}
         if section == "vocabularies":
             entry = graph.recipe.vocabularies[name]
             assert not isinstance(entry, Inherited)
             languages.update(code for corpus in entry.corpora for code in graph.languages[corpus])
-        if section == "vocabularies" or name in graph.models:
+        if section == "vocabularies" or name in graph.models or self.base(name):
             # Or adding back-translation to a recipe would train its first models again.
             tags.add(USUAL_TAG)
         return Labels(frozenset(languages), frozenset(tags))
@@ -98,12 +130,18 @@ class Lineage:
         model = self.graph.models.get(reference)
         if isinstance(model, BestOf):
             return self.ancestry(name for candidate in model.best_of for name in candidate)
+        if source := untuned_source(self.graph, reference):
+            # M2M-100 and NLLB cut words by BPE, and the other families by a unigram model.
+            is_unigram = source.config["model_type"] != "m2m_100"
+            return Ancestry(source.revision, Labels(frozenset(), frozenset()), is_unigram)
         if not isinstance(model, Trained):
             stored = self.bundle(reference).vocabulary
             labels = Labels(frozenset(stored.languages), frozenset(stored.tags))
             return Ancestry(f"stored {stored.fingerprint}", labels, stored.can_sample)
         if parent := self.parent(model):
             old = self.ancestry([parent])
+            if parent not in self.graph.models and self.base(parent):
+                old = replace(old, root=f"adapted {old.root}")
             return replace(old, labels=old.labels | self.labels(self.root(parent)))
         section, name = root = self.root(reference)
         if section == "vocabularies":
@@ -119,6 +157,8 @@ class Lineage:
         model = self.graph.models.get(reference)
         if isinstance(model, BestOf):
             return self.directions(name for candidate in model.best_of for name in candidate)
+        if untuned_source(self.graph, reference):
+            return self._untuned_directions(reference)
         return self.graph.offered(reference) if model else self.bundle(reference).directions
 
     def dev_sets(self, references: Iterable[str]) -> list[HeldOutSet]:

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, FiniteFloat
 
 from tolka.errors import InputError
 from tolka.models.architecture import PRESETS, Architecture
+from tolka.models.pretrained.settings import Tuning
 from tolka.pipeline.fields import (
     Allowance,
     Located,
@@ -23,6 +24,7 @@ from tolka.pipeline.fields import (
     overrides,
     short_for,
 )
+from tolka.pretrained.settings import Adaptation
 from tolka.settings import Count, Positive, Settings
 from tolka.tasks.noise import Noise
 from tolka.tasks.task import Kind
@@ -137,12 +139,14 @@ class PriorEntry(Prior):
 if TYPE_CHECKING:
     ArchitectureOverrides = dict[str, Any]
     TrainingOverrides = dict[str, Any]
+    TuningOverrides = dict[str, Any]
 else:
     ArchitectureOverrides = overrides(
         Architecture,
         preset=Annotated[Literal[tuple(PRESETS)], Field(description="A shape from the papers.")],
     )
     TrainingOverrides = overrides(Training, without=("steps",))
+    TuningOverrides = overrides(Tuning)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,8 +171,12 @@ class Trained(Settings):
     vocabulary: str | None = None
     """Left out, it is the parent's; or the recipe's only one; or else learnt for this model."""
     start_from: str | None = None
-    """The parent whose weights, vocabulary and architecture it takes: a model of this recipe, or
-    the path of a Tolka model folder."""
+    """The parent whose weights, vocabulary and architecture it takes: a model of this recipe, a
+    Tolka model folder, a `transformers` folder, or `owner/name[@revision]` on the model hub."""
+    adapt: Adaptation | None = None
+    """For a pretrained parent. All the models that go back to it share these settings."""
+    tuning: TuningOverrides = field(default_factory=dict)
+    """For a pretrained parent, or a model that was tuned from one."""
     prior: Annotated[PriorEntry, short_for("model")] | None = None
     """A language model whose predictions the translations are drawn towards."""
     architecture: Annotated[ArchitectureOverrides, short_for("preset")] = field(

@@ -14,11 +14,13 @@ from tolka.pipeline.evaluation import Evaluator, Packaged, Part
 from tolka.pipeline.graph import HeldOutSet
 from tolka.pipeline.model_shapes import BestOf, Ensemble
 from tolka.pipeline.planning import Plan
+from tolka.pipeline.pretrained_sources import untuned_source
 from tolka.pipeline.routes import Route
 from tolka.pipeline.synthesis import Synthesis
 from tolka.pipeline.trainings import Trainings
 from tolka.pipeline.vocabularies import Vocabularies
 from tolka.pipeline.workspace import Workspace
+from tolka.pretrained.untuned import model_folder
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +73,14 @@ class Models:
         self._scored.add((self.graph.members(references), part))
         return self.evaluator.chrf(self.packaged(references), part)
 
+    def before_tuning(self, members: Ensemble, part: Part) -> Ensemble | None:
+        """The pretrained model that these were tuned from, if it could translate the set too."""
+        first, lineage = members[0], self.space.lineage
+        if first not in self.graph.models or not lineage.base(first):
+            return None
+        known = self.vocabularies.bases.known_directions(first)
+        return (lineage.root(first)[1],) if part.of.direction in known else None
+
     def reserve(self, name: str | None = None, plan: Plan | None = None) -> float:
         """The seconds of packaging and scoring still due, if all models are like `name`.
 
@@ -96,7 +106,9 @@ class Models:
     def _scorings(self) -> Iterator[tuple[Ensemble, Part]]:
         graph, lineage, evaluator = self.graph, self.space.lineage, self.evaluator
         for members in graph.results.values():
-            yield from ((members, part) for part in evaluator.final_sets(members))
+            for part in evaluator.final_sets(members):
+                scored = members, self.before_tuning(members, part)
+                yield from ((each, part) for each in scored if each)
         for name in graph.trained:
             yield from (((name,), part) for part in evaluator.yardstick(name))
         compared: list[tuple[Sequence[Ensemble], list[HeldOutSet]]] = [
@@ -149,6 +161,11 @@ class Models:
         return gain > condition.by
 
     def _package(self, name: str) -> Packaged:
+        if source := untuned_source(self.graph, name):
+            where = f"{source.name}@{source.revision}" if source.on_hub else source.folder
+            # A dry run needs only the key, and must not convert the model.
+            folder = source.folder if self.space.steps.dry else model_folder(where)
+            return Packaged(folder, source.revision)
         if name not in self.graph.models:
             folder = self.space.lineage.bundle(name).folder
             return Packaged(folder, content_digest(folder))
@@ -161,7 +178,7 @@ class Models:
 
             package(
                 finished.weights.path,
-                finished.plan.architecture,
+                finished.weights.architecture or self.vocabularies.bases.adapted(name).folder,
                 self.vocabularies.of(name),
                 directions,
                 {code: Normaliser.of(table) for code, table in tables.items()},

@@ -41,6 +41,8 @@ class _Scored:
     members: Ensemble
     packaged: Packaged
     scores: dict[Part, Step]
+    before: dict[Part, Step]
+    """The scores of the pretrained model that it was tuned from, where that has the direction."""
 
 
 def publish(models: Models) -> Result:
@@ -74,7 +76,22 @@ def _other_models(folder: Path) -> set[str]:
 def _score(models: Models, name: str, members: Ensemble) -> _Scored:
     packaged, evaluator = models.packaged(members), models.evaluator
     scores = {part: evaluator.scored(packaged, part) for part in evaluator.final_sets(members)}
-    return _Scored(name, models.singles(members), packaged, scores)
+    bases = {part: models.before_tuning(members, part) for part in scores}
+    before = {p: evaluator.scored(models.packaged(base), p) for p, base in bases.items() if base}
+    return _Scored(name, models.singles(members), packaged, scores, before)
+
+
+def _evaluation(result: _Scored, part: Part) -> Facts:
+    facts = result.scores[part].facts
+    if part not in result.before:
+        return facts
+    before = result.before[part].facts["scores"]
+    changes = (
+        f"{metric} {old:.1f} ({facts['scores'][metric]['score'] - old:+.1f} since)"
+        for metric, old in ((metric, before[metric]["score"]) for metric in ("BLEU", "chrF"))
+    )
+    note = f"Before tuning, the pretrained model had {' and '.join(changes)}."
+    return facts | {"notes": [*facts["notes"], note]}
 
 
 def _report_step(models: Models, results: Sequence[_Scored]) -> Step:
@@ -108,11 +125,10 @@ def _report_step(models: Models, results: Sequence[_Scored]) -> Step:
         ]
         report = RunReport(list(reports.values()), data, space.steps.seconds(), steps)
         write_report(report, folder / "report.html")
+        bundles = {result.name: Bundle.open(result.packaged.folder) for result in results}
         cards = {
-            result.name: model_card(
-                reports[result.name], Bundle.open(result.packaged.folder).directions
-            )
-            for result in results
+            name: model_card(reports[name], each.directions, each.base, each.vocabulary.languages)
+            for name, each in bundles.items()
         }
         more = {key: value for key, value in (("steps", steps), ("other_models", others)) if value}
         return {"cards": cards, "scores": scores | more}
@@ -120,6 +136,7 @@ def _report_step(models: Models, results: Sequence[_Scored]) -> Step:
     inputs = {
         "tolka": __version__,
         "steps": steps,
+        "before": [step.key for result in results for step in result.before.values()],
         "results": [
             [r.name, r.members, r.packaged.key, [s.key for s in r.scores.values()]] for r in results
         ],
@@ -143,13 +160,15 @@ def _chains(title: str, chain: list[Stored]) -> Iterator[tuple[str, list[Stored]
 def _save_scores(models: Models, result: _Scored, folder: Path, subfolder: str) -> Facts:
     """Saves the translations too, so that any tool can score them again."""
     scores: Facts = {"model": result.name, "test": [], "dev": []}
-    for part, step in result.scores.items():
+    for part in result.scores:
         each = part.of
         name = Path("hypotheses", subfolder, f"{each.corpus}.{each.source}-{each.target}.txt")
         lines = translations_of(models.evaluator.translated(result.packaged, part))
         (folder / name).parent.mkdir(exist_ok=True)
         write_text(folder / name, "".join(" ".join(line.splitlines()) + "\n" for line in lines))
-        facts = {key: value for key, value in step.facts.items() if key not in ("samples", "role")}
+        facts = {k: v for k, v in _evaluation(result, part).items() if k not in ("samples", "role")}
+        if part in result.before:
+            facts["before"] = result.before[part].facts["scores"]
         scores[part.role].append(facts | {"hypotheses": name.as_posix()})
     return scores
 
@@ -158,7 +177,7 @@ def _model_report(models: Models, name: str, result: _Scored | None) -> "ModelRe
     from tolka.reports.run import ModelReport
     from tolka.scoring.evaluation import Evaluation
 
-    scored = [Evaluation.from_dict(step.facts) for step in result.scores.values()] if result else []
+    scored = [Evaluation.from_dict(_evaluation(result, p)) for p in result.scores] if result else []
     if result and name not in models.graph.trained:
         return ModelReport(
             name, scored, {"Made of": ", ".join(Path(m).name for m in result.members)}

@@ -5,10 +5,13 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from tolka.models.architecture import PRESETS, Architecture
+from tolka.models.pretrained.settings import Tuning
+from tolka.models.pretrained.shape import Shape
 from tolka.pipeline.durations import format_duration
 from tolka.pipeline.model_shapes import Trained
+from tolka.pipeline.pretrained_sizing import Subject, size_tuning
 from tolka.pipeline.sizing import Workload, size_model
-from tolka.training.device import Device
+from tolka.training.device import Device, free_memory
 from tolka.training.settings import Training
 
 # A model that counts in steps is sized for this machine, so that it is the same on every real one.
@@ -20,29 +23,34 @@ REFERENCE_STEP_SECONDS = 0.05
 class Plan:
     """All that the planner decides for one model. The lock file keeps it."""
 
-    architecture: Architecture
+    architecture: Architecture | Shape
     training: Training
     device: Device
     seconds: float | None
     """The time that the steps were meant to take, unless the recipe counts in steps."""
+    tuning: Tuning | None = None
+    """For a pretrained model, whose architecture is a `Shape`."""
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        tuning = stored.get("tuning")
         return cls(
-            Architecture(**stored["architecture"]),
+            (Shape if tuning else Architecture)(**stored["architecture"]),
             Training(**stored["training"]),
             Device(**stored["device"]),
             stored["seconds"],
+            Tuning(**tuning) if tuning else None,
         )
 
     def describe(self, vocabulary_size: int) -> dict[str, str]:
         shape, training, device = self.architecture, self.training, self.device
         within = f", about {format_duration(self.seconds)}" if self.seconds else ""
         cores = f", {device.threads} threads" if device.kind == "cpu" else ""
+        positions = f"{shape.positions} positions, " if isinstance(shape, Architecture) else ""
         return {
             "Vocabulary": f"{vocabulary_size:,} tokens",
             "Model": f"{shape.encoder_layers}+{shape.decoder_layers} layers, {shape.width} wide, "
-            f"{shape.positions} positions, {shape.parameters(vocabulary_size) / 1e6:.1f}M weights",
+            f"{positions}{shape.parameters(vocabulary_size) / 1e6:.1f}M weights",
             "Training": f"{training.steps:,} steps of {training.batch_tokens:,} tokens{within}, "
             f"dropout {training.dropout:g}",
             "Device": f"{device.name}{cores}, {device.precision}",
@@ -72,6 +80,13 @@ def plan_model(
     return Plan(
         *size_model(workload, vocabulary_size, *sized_for, shape, training), device, seconds
     )
+
+
+def plan_tuning(model: Trained, subject: Subject, device: Device, seconds: float | None) -> Plan:
+    training = model.training | ({"steps": model.steps} if model.steps else {})
+    sized_for = device, free_memory(device), seconds
+    tuning, settings = size_tuning(subject, *sized_for, model.tuning, training)
+    return Plan(subject.shape, settings, device, seconds, tuning)
 
 
 def check_overrides(model: Trained) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 from tolka.errors import InputError
 from tolka.models.pretrained.settings import Method, Tuning
 from tolka.models.pretrained.shape import Shape
+from tolka.pipeline.durations import format_duration
 from tolka.training.device import Device
 from tolka.training.settings import Training
 
@@ -125,6 +126,22 @@ def size_tuning(
         validation_sentences=int(min(500, max(100, steps * batch / 40_000))),
     )
     return chosen, replace(planned, **training)
+
+
+def describe_tuning(
+    subject: Subject, tuning: Tuning, training: Training, device: Device
+) -> dict[str, str]:
+    """What it takes, as the user reads it."""
+    trained, batch = subject.trained_weights(tuning), training.batch_tokens
+    memory = memory_needed(subject, tuning, training.micro_batch_tokens or batch, device)
+    steps = subject.tokens / (batch * _BATCH_FILL)
+    seconds = steps * step_seconds(subject, tuning, batch, device)
+    return {
+        "Tuning": f"{METHOD_NAMES[tuning.method]}{' with checkpointing' * tuning.checkpointing},"
+        f" {trained / 1e6:.1f}M weights trained, in about {memory / GIGABYTE:.1f} GB",
+        "Passes": f"{training.steps / steps:,.2f} over the translations, each of about"
+        f" {format_duration(seconds)}",
+    }
 
 
 def _fit(

@@ -11,6 +11,7 @@ from tolka.corpus.filters.settings import Cleaning
 from tolka.corpus.matching.settings import Matching
 from tolka.decoding.settings import Decoding
 from tolka.models.architecture import Architecture
+from tolka.models.pretrained.settings import Tuning
 from tolka.pipeline.validation import json_schema
 from tolka.subwords.learning import VocabularySettings
 from tolka.training.settings import Prior, Training
@@ -51,6 +52,7 @@ _DECLARED_IN = {
     "Learnt": VocabularySettings,
     "Architecture": Architecture,
     "Training": Training,
+    "Tuning": Tuning,
 }
 _WORDS = {
     "string": "text",

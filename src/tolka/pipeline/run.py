@@ -6,7 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tolka.errors import InputError
-from tolka.pipeline.checks import check, missing, missing_commands, model_folders
+from tolka.pipeline.checks import (
+    check,
+    missing,
+    missing_commands,
+    missing_pretrained,
+    model_folders,
+)
 from tolka.pipeline.corpus_shapes import Read
 from tolka.pipeline.document import read_document
 from tolka.pipeline.folders import MARK, sole_use
@@ -58,7 +64,7 @@ def check_runnable(graph: Graph, folder: Path) -> None:
         kind = "path" if place[0] == "corpora" else "path of the Tolka model folder"
         raise graph.document.error(place, f"{path} does not exist. Check the {kind}.{more}")
     check(graph)
-    for place, problem in missing_commands(graph):
+    for place, problem in (*missing_pretrained(graph), *missing_commands(graph)):
         raise graph.document.error(place, problem)
     check_apart(inputs(graph), folder)
 

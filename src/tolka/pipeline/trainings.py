@@ -12,7 +12,8 @@ from tolka.models.architecture import Architecture
 from tolka.pipeline.cache import Facts, Step, content_digest
 from tolka.pipeline.fields import settings_in
 from tolka.pipeline.model_shapes import Trained
-from tolka.pipeline.planning import Plan, plan_model
+from tolka.pipeline.planning import Plan, plan_model, plan_tuning
+from tolka.pipeline.pretrained_sizing import Subject, describe_tuning
 from tolka.training.settings import Prior
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ class Weights:
 
     path: Path
     content: str
-    architecture: Architecture
+    architecture: Architecture | None
+    """None for those of a pretrained model."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,15 @@ class Finished:
 
     @property
     def weights(self) -> Weights:
-        return Weights(
-            self.step.folder / WEIGHTS, self.step.facts["content"], self.plan.architecture
-        )
+        shape = self.plan.architecture
+        own = shape if isinstance(shape, Architecture) else None
+        return Weights(self.step.folder / WEIGHTS, self.step.facts["content"], own)
 
 
 class Trainings:
     def __init__(self, models: "Models") -> None:
         self.models, self.space, self.graph = models, models.space, models.graph
+        self.bases = models.vocabularies.bases
         self.finished: dict[str, Finished] = {}
 
     def of(self, name: str) -> Finished:
@@ -71,15 +74,24 @@ class Trainings:
         if model.sampling:
             facts["Subword sampling"] = f"probabilities to the power {model.sampling:g}"
         if model.start_from:
-            facts["Starts from"] = Path(model.start_from).name
+            base = model.start_from not in self.graph.models and self.space.lineage.base(name)
+            facts["Starts from"] = base.base.name if base else Path(model.start_from).name
         if prior := model.prior:
             facts["Prior"] = f"{prior.model}, λ = {prior.weight:g}, τ = {prior.temperature:g}"
-        return facts | plan.describe(len(self.models.vocabularies.of(name)))
+        facts |= plan.describe(len(self.models.vocabularies.of(name)))
+        if plan.tuning:
+            facts |= describe_tuning(self._subject(name), plan.tuning, plan.training, plan.device)
+        return facts
+
+    def _subject(self, name: str) -> Subject:
+        return self.bases.subject(name, self.space.workload(name, self.models.routes(name)))
 
     def _weights(self, reference: str) -> Weights:
         [name] = self.models.singles([reference])
         if name in self.graph.models:
             return self.of(name).weights
+        if base := self.space.lineage.base(name):
+            return Weights(base.folder, base.revision, None)
         bundle = self.space.lineage.bundle(name)
         architecture = Architecture(**bundle.architecture)
         return Weights(bundle.weights, content_digest(bundle.weights), architecture)
@@ -98,7 +110,7 @@ class Trainings:
             log.info("To watch it: tensorboard --logdir %s", shlex.quote(str(folder / EVENTS)))
             return self._run_job(name, plan, parent, decision.get("pace"), folder)
 
-        inputs = [question, plan.architecture, plan.training]
+        inputs = [question, plan.architecture, plan.training, plan.tuning]
         step = self.space.steps.step("train", inputs, make, resumes=True)
         self.space.lock.amend(question, {"pace": step.facts["pace"]})
         self.space.timetable.finish(("models", name), step.facts["seconds"], began)
@@ -126,6 +138,7 @@ class Trainings:
             "settings": asdict(model) | dict.fromkeys(("tasks", "vocabulary", "start_from")),
             "prior": model.prior and self._weights(model.prior.model).content,
             "parent": parent and parent.content,
+            "adapt": self.space.lineage.base(name) and self.space.lineage.adaptation(name),
             "vocabulary": self.models.vocabularies.of(name).fingerprint,
             "precision": self.graph.recipe.precision,
             "time": self.space.timetable.claim(("models", name)),
@@ -136,10 +149,16 @@ class Trainings:
         device, workload = space.device(), space.workload(name, self.models.routes(name))
         size = len(self.models.vocabularies.of(name))
         inherited = parent.architecture if parent else None
-        plan = plan_model(model, workload, size, device, self._seconds(name, None), inherited)
+
+        def plan_for(seconds: float | None) -> Plan:
+            if space.lineage.is_tuned(name):
+                return plan_tuning(model, self._subject(name), device, seconds)
+            return plan_model(model, workload, size, device, seconds, inherited)
+
+        plan = plan_for(self._seconds(name, None))
         if space.timetable.is_shared(node):
             # What must be kept back depends on the model's size, and that on the time it gets.
-            plan = plan_model(model, workload, size, device, self._seconds(name, plan), inherited)
+            plan = plan_for(self._seconds(name, plan))
             space.timetable.warn_if_short(node, self.models.reserve(name, plan))
         return {"about": f"the training of {name}", **asdict(plan)}
 
@@ -149,11 +168,19 @@ class Trainings:
         is_squeezed = plan and timetable.is_shared(node)
         return timetable.allowance(node, self.models.reserve(name, plan) if is_squeezed else 0.0)
 
+    def _network(self, name: str) -> Path:
+        """The `transformers` folder that a tuning starts from."""
+        [parent] = self.models.singles([self.graph.trained[name].start_from or ""])
+        if parent not in self.graph.models:
+            return self.bases.adapted(name).folder
+        weights = self._weights(parent)
+        return self.bases.with_weights(name, weights.path, weights.content).folder
+
     def _run_job(
         self, name: str, plan: Plan, parent: Weights | None, pace: Any, folder: Path
     ) -> Facts:
         from tolka.pipeline.jobs import load_dev, load_schedule
-        from tolka.training.job import Job, PriorModel
+        from tolka.training.job import Job, Pretrained, PriorModel
         from tolka.training.loop import train
 
         model, device, prior = self.graph.trained[name], self.space.device(), None
@@ -164,16 +191,23 @@ class Trainings:
             guide = self._weights(model.prior.model)
             languages = {route.target for route in self.graph.routes[model.prior.model]}
             settings = settings_in(model.prior, Prior)
+            assert guide.architecture
             prior = PriorModel(settings, guide.path, guide.architecture, sorted(languages))
+        architecture: Architecture | Pretrained
+        if isinstance(plan.architecture, Architecture):
+            architecture, start_from = plan.architecture, parent.path if parent else None
+        else:
+            assert plan.tuning
+            architecture, start_from = Pretrained(self._network(name), plan.tuning), None
         job = Job(
             self.models.vocabularies.of(name),
-            plan.architecture,
+            architecture,
             plan.training,
             load_schedule(self.space, name, self.models.routes(name)),
             load_dev(self.space, name),
             device,
             model.seed,
-            parent.path if parent else None,
+            start_from,
             prior,
         )
         outcome = train(job, folder, self._seconds(name, plan), pace)

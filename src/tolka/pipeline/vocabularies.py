@@ -10,6 +10,7 @@ from tolka.pipeline.fields import settings_in
 from tolka.pipeline.lineage import Labels
 from tolka.pipeline.model_shapes import Trained
 from tolka.pipeline.planning import REFERENCE_DEVICE, REFERENCE_STEP_SECONDS
+from tolka.pipeline.pretrained_bases import Bases
 from tolka.pipeline.recipe import Inherited
 from tolka.pipeline.routes import Route
 from tolka.pipeline.sizing import vocabulary_size
@@ -22,6 +23,7 @@ class Vocabularies:
     def __init__(self, space: Workspace, routes: Callable[[str], Sequence[Route]]) -> None:
         """`routes` gives those that a model trains on."""
         self.space, self._routes = space, routes
+        self.bases = Bases(space)
         self.of = cache(self._of_model)
         self.named = cache(self._named)
 
@@ -30,6 +32,9 @@ class Vocabularies:
         section, name = root = lineage.root(reference)
         if section == "vocabularies":
             return self.named(name)
+        if lineage.base(name):
+            with graph.at("models", reference):
+                return self.bases.vocabulary(name)
         labels = lineage.labels(root)
         if name not in graph.models:
             stored = lineage.bundle(name).vocabulary

@@ -61,7 +61,8 @@ class TuningStepper(Stepper[AdamW]):
         packed = pack_grid(examples).tensors()
         batch = Batch(*(tensor.pin_memory().cuda(non_blocking=True) for tensor in packed))
         contexts = masked_contexts(self.model, batch, dropout)
-        return batch, contexts, self.teacher and masked_guide(self.teacher, batch, contexts[1])
+        guide = masked_guide(self.teacher, batch, contexts[1]) if self.teacher else None
+        return batch, contexts, guide
 
     def _backpropagate(
         self, batch: Batch, contexts: tuple[Context, Context], guide: Guide | None

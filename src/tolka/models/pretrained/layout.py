@@ -72,7 +72,7 @@ def layout_of(model: Any) -> Layout:
     config = model.config
     if hasattr(config, "relative_attention_num_buckets"):
         # Only the first T5 scales its states.
-        scaled = getattr(config, "scale_decoder_outputs", config.tie_word_embeddings)
+        scaled = getattr(config, "scale_decoder_outputs", False)
         stacks = _t5(model.encoder, config), _t5(model.decoder, config)
         return Layout(*stacks, config.num_heads, config.d_kv, config.d_model**-0.5 if scaled else 1)
     heads = config.decoder_attention_heads

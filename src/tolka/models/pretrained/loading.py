@@ -2,7 +2,6 @@
 
 import importlib.util
 import tempfile
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,14 @@ import torch
 from torch import Tensor, nn
 
 from tolka.errors import InputError
-from tolka.models.checkpoint import load_network
+from tolka.models.checkpoint import load_network, quietly
 from tolka.models.pretrained.adapter import Adapter
 from tolka.models.pretrained.settings import Tuning
+
+# A low-rank change moves its matrix less than a step on every weight would.
+_LORA_SPEED = 4.0
+# So that a bias of zeros can move.
+_SMALLEST_SIZE = 0.01
 
 
 def load_pretrained(folder: Path, device: str = "cpu") -> Adapter:
@@ -46,11 +50,9 @@ def save_tuned(folder: Path, tuning: Tuning, trained: Mapping[str, Tensor], path
     lora = None if tuning.method == "full" else _with_lora(network, tuning.rank)
     for name, weights in trained.items():
         network.get_parameter(name).detach().copy_(weights)
-    if lora is not None:
-        # It warns of any output table that is not the input's, as MADLAD-400's never was.
-        with warnings.catch_warnings(action="ignore"):
+    with quietly(), tempfile.TemporaryDirectory(dir=path.parent) as saved:
+        if lora is not None:
             network = lora.merge_and_unload()
-    with tempfile.TemporaryDirectory(dir=path.parent) as saved:
         network.save_pretrained(saved, max_shard_size="1000GB")
         Path(saved, "model.safetensors").replace(path)
 
@@ -71,12 +73,6 @@ def sizes(model: Adapter) -> dict[str, float]:
         return max(_SMALLEST_SIZE, _root_mean_square(parameter))
 
     return {n: size(n, p) for n, p in model.model.named_parameters() if p.requires_grad}
-
-
-# A low-rank change moves its matrix less than a step on every weight would.
-_LORA_SPEED = 4.0
-# So that a bias of zeros can move.
-_SMALLEST_SIZE = 0.01
 
 
 def _root_mean_square(weights: Tensor) -> float:
