@@ -18,7 +18,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import cycle, islice
+from itertools import cycle, islice, takewhile
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -45,23 +45,26 @@ def main() -> None:
     parser.add_argument("--from", dest="source", required=True)
     parser.add_argument("--to", dest="target", required=True)
     parser.add_argument("--beam", type=int, default=Decoding.beam)
-    parser.add_argument("--sentences", type=int, default=4_000, help="for each throughput run")
+    parser.add_argument("--seconds", type=float, default=15, help="for each throughput run")
     parser.add_argument("--requests", type=int, default=50_000, help="for the memory run")
     options = parser.parse_args()
     bundle, lines = Bundle.open(options.model), data_lines(options.data, f"dev.{options.source}")
     pair = canonical(options.source), canonical(options.target)
-    requests = list(islice(cycle(_request(line, pair) for line in lines), options.sentences))
+    requests = [_request(line, pair) for line in lines]
 
     cores = allowed_cores()
     print(f"{CLIENTS} clients, beam {options.beam}, {bundle.compute_type}, {cores} cores")
     print(f"{'server':42} requests/s  median ms  99% ms  errors")
     peers = {}
-    for name, threads in ("default threads", (1, 0)), ("a worker on each core", (cores, 1)):
+    for name, threads in (
+        ("its default one worker", (1, cores)),
+        ("a worker on each core", (cores, 1)),
+    ):
         with _argos(bundle, pair, options.beam, *threads) as port:
-            peers[name] = _throughput(f"Argos Translate, {name}", port, requests)
+            peers[name] = _throughput(f"Argos Translate, {name}", port, requests, options.seconds)
     command = [sys.executable, "-m", "tolka", "serve", bundle.folder, f"--beam={options.beam}"]
     with _server([*command, "--port"]) as port:
-        ours = _throughput("Tolka", port, requests)
+        ours = _throughput("Tolka", port, requests, options.seconds)
         for name, theirs in peers.items():
             print(f"Tolka has {ours.rate / theirs.rate:.2f} times the rate of Argos with {name}.")
         _overhead(port, bundle, pair, options.beam, lines)
@@ -72,9 +75,10 @@ def _request(text: str, pair: tuple[str, str]) -> bytes:
     return post("/translate", {"q": text, "source": pair[0], "target": pair[1]})
 
 
-def _throughput(name: str, port: int, requests: list[bytes]) -> Outcome:
+def _throughput(name: str, port: int, requests: list[bytes], seconds: float) -> Outcome:
     load(port, iter(requests[: 4 * CLIENTS]), CLIENTS)
-    found = load(port, iter(requests), CLIENTS)
+    end = time.perf_counter() + seconds
+    found = load(port, takewhile(lambda _: time.perf_counter() < end, cycle(requests)), CLIENTS)
     print(
         f"{name:42} {found.rate:10.0f} {found.milliseconds(0.5):10.1f}"
         f" {found.milliseconds(0.99):7.1f} {found.errors:7}",

@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tolka.errors import InputError
 from tolka.server.access import Keys
 from tolka.server.feedback import Feedback
+from tolka.server.serving import MAX_HEAD
 
 LIBRE = {"q": "Guten Tag.", "source": "de", "target": "hsb"}
 TARTU = {"text": "Guten Tag.", "src": "de", "tgt": "hsb"}
@@ -78,6 +79,12 @@ def test_a_large_body_is_refused_before_it_ends(strict):
             b"POST /v2 HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999999\r\n\r\n"
         )
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_an_endless_head_is_cut_off(strict):
+    with socket.create_connection(("127.0.0.1", strict.port)) as connection:
+        connection.sendall(b"GET /translate?q=".ljust(MAX_HEAD + 1, b"a"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
 def test_a_full_queue_is_429_until_it_drains(strict):

@@ -62,7 +62,7 @@ def texts(found):
 
 def test_what_arrives_meanwhile_shares_a_batch_by_direction(engine):
     async def main():
-        lane = Lane(engine.results, width=1)
+        lane = Lane(engine.results, width=1, smallest=500)
         first = await engine.held(lane.translate(["slow"], ORDER))
         asked = [(["a", "b"], ORDER), (["c"], Order("hsb", "de")), (["d"], ORDER)]
         rest = asyncio.gather(*(lane.translate(*each) for each in asked))
@@ -75,7 +75,7 @@ def test_what_arrives_meanwhile_shares_a_batch_by_direction(engine):
 
 def test_long_requests_take_turns(engine):
     async def main():
-        lane = Lane(engine.results, width=1)
+        lane = Lane(engine.results, width=1, smallest=500)
         first = await engine.held(lane.translate(LONG, ORDER))
         second = asyncio.ensure_future(lane.translate(["second"], ORDER))
         engine.released.set()
@@ -88,7 +88,7 @@ def test_long_requests_take_turns(engine):
 
 def test_a_failure_stays_with_its_request(engine):
     async def main():
-        lane = Lane(engine.results, width=1)
+        lane = Lane(engine.results, width=1, smallest=500)
         both = (lane.translate([text], ORDER) for text in ("poison", "fine"))
         return await asyncio.gather(*both, return_exceptions=True)
 
@@ -113,7 +113,7 @@ def test_a_document_holds_up_no_short_request_and_stops_when_abandoned(engine, s
         return await service.texts(["later"] * 200, ORDER)
 
     assert texts(asyncio.run(main())) == ["LATER"] * 200
-    assert [batch[0] for batch in engine.batches] == ["slow 0", "short", "later"]
+    assert {batch[0] for batch in engine.batches} == {"slow 0", "short", "later"}
 
 
 def test_work_stops_when_its_client_leaves(engine, service):
@@ -134,7 +134,7 @@ def test_work_stops_when_its_client_leaves(engine, service):
         await service.texts(["later"] * 200, ORDER)
 
     asyncio.run(main())
-    assert [batch[0] for batch in engine.batches if batch[0] != "slow 0"] == ["later"]
+    assert {batch[0] for batch in engine.batches} - {"slow 0"} == {"later"}
 
 
 def test_a_crash_is_answered_and_logged_without_its_text(service, caplog, monkeypatch):

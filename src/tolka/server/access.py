@@ -1,6 +1,7 @@
 """Who may use the server: API keys, and which web sites a browser may call it for."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping
 from ipaddress import ip_address
 from pathlib import Path
@@ -11,6 +12,7 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 
 from tolka.errors import InputError
+from tolka.server.fields import read_fields
 from tolka.server.refusals import Dialect, RefusalError
 
 ANY_ORIGIN = "*"
@@ -28,12 +30,12 @@ class Keys:
 
     @classmethod
     def read(cls, path: Path) -> "Keys":
-        """One key on each line. What follows a `#` is a comment."""
+        """One key on each line. A `#` that begins a word begins a comment."""
         try:
             lines = path.read_text(encoding="utf-8-sig").split("\n")
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(f"{path} cannot be read as UTF-8 text: {error}") from None
-        keys = [line.partition("#")[0].strip() for line in lines]
+        keys = [re.split(r"(?:^|\s)#", line)[0].strip() for line in lines]
         for number, key in enumerate(keys, 1):
             if " " in key or not (key.isascii() and key.isprintable()):
                 raise InputError(
@@ -43,10 +45,15 @@ class Keys:
             raise InputError(f"{path} holds no key. Write one on each line.")
         return cls(filter(None, keys))
 
-    def check(self, request: Request, fields: Mapping[str, Any]) -> None:
+    async def admit(self, request: Request) -> dict[str, Any]:
+        """The fields of a request that has a key, or needs none."""
+        fields = await read_fields(request)
+        if self:
+            self._check(request, fields)
+        return fields
+
+    def _check(self, request: Request, fields: Mapping[str, Any]) -> None:
         """Takes a key from where any of the APIs puts it, and refuses as the request's API does."""
-        if not self:
-            return
         bearer = request.headers.get("authorization", "").partition(" ")[2]
         places = fields.get("api_key"), fields.get("key"), request.headers.get("x-api-key"), bearer
         given = [key for key in places if key and isinstance(key, str)]

@@ -65,9 +65,7 @@ def routes(service: Service, keys: Keys) -> APIRouter:
     )
     async def translate_pair(request: Request) -> Response:
         """Translates a text. The same fields may be posted as a form."""
-        fields = await read_fields(request)
-        keys.check(request, fields)
-        return await answer(service, fields)
+        return await answer(service, await keys.admit(request))
 
     @router.api_route("/list", methods=["GET", "POST"], include_in_schema=False)
     @router.post("/listPairs", include_in_schema=False)

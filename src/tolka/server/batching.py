@@ -16,8 +16,8 @@ from tolka.translation.results import Translation
 
 # How long a batch should take, which is what others may have to wait for it.
 _SECONDS = 0.2
-# Characters in a batch. Fewer would waste the cores of a slow model; more gain nothing.
-_SMALLEST, _LARGEST = 500, 20_000
+# More characters than this in a batch gain nothing.
+_LARGEST = 20_000
 
 
 class Order(NamedTuple):
@@ -41,15 +41,18 @@ class _Job:
 
 
 class Lane:
-    """A queue whose requests take turns, with at most `width` batches under way."""
+    """A queue whose requests take turns, with at most `width` batches under way.
 
-    def __init__(self, engine: Engine, width: int) -> None:
+    However slow the model, a batch has room for `smallest` characters.
+    """
+
+    def __init__(self, engine: Engine, width: int, smallest: int) -> None:
         self._engine = engine
         self._free = width
         self._threads = ThreadPoolExecutor(width, "tolka-lane")
         self._waiting: deque[_Job] = deque()
         self._running: set[asyncio.Task[None]] = set()
-        self._budget = 4 * _SMALLEST
+        self._budget = self._smallest = smallest
 
     async def translate(self, texts: Sequence[str], order: Order) -> list[Translation]:
         """One translation for each text. If cancelled, the rest is never translated."""
@@ -117,4 +120,4 @@ class Lane:
         """Models differ a hundredfold in speed, so the size of a batch follows the clock."""
         if characters >= self._budget / 2:
             fitting = min(characters * _SECONDS / max(seconds, 1e-3), 2 * self._budget)
-            self._budget = int(min(max(fitting, _SMALLEST), _LARGEST))
+            self._budget = int(min(max(fitting, self._smallest), _LARGEST))

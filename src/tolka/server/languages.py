@@ -1,6 +1,7 @@
 """The languages of a server: their names and codes, their letters, and telling them apart."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import regex
 from langcodes import Language
@@ -56,12 +57,14 @@ class Languages:
         return letters if len(letters) <= _MOST_BUTTONS else []
 
 
+@cache
 def three_letters(code: str) -> str:
     """The ISO 639-3 code, with any script after an underscore: `deu`, `iku_Latn`."""
     language = Language.get(code)
     return "_".join(filter(None, [language.to_alpha3(), language.script]))
 
 
+@cache
 def own_name(code: str) -> str | None:
     """What its speakers call a language, where that is known."""
     language = Language.get(code)

@@ -17,7 +17,7 @@ from tolka.server.access import Keys
 from tolka.server.batching import Order
 from tolka.server.downloads import Downloads
 from tolka.server.feedback import Feedback
-from tolka.server.fields import FORM, JSON, MULTIPART, Code, Shape, Text, documented, read_fields
+from tolka.server.fields import FORM, JSON, MULTIPART, Code, Shape, Text, documented
 from tolka.server.refusals import LibreTranslateFailure, RefusalError, failures
 from tolka.server.remarks import Remarks, doubt_codes, like_request, remarks
 from tolka.server.service import Service
@@ -101,8 +101,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
     )
     async def translate(request: Request) -> Response:
         """Translates a text or a list of texts. With `langpair`, this is Apertium's route."""
-        fields = await read_fields(request)
-        keys.check(request, fields)
+        fields = await keys.admit(request)
         if "langpair" in fields:
             return await apertium.answer(service, fields)
         asked = TextRequest.model_validate(fields)
@@ -134,9 +133,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
     )
     async def translate_file(request: Request) -> Response:
         """Translates a document, and says where to fetch the translation."""
-        fields = await read_fields(request)
-        keys.check(request, fields)
-        asked = FileRequest.model_validate(fields)
+        asked = FileRequest.model_validate(await keys.admit(request))
         downloads.check_room()
         name, data = PurePosixPath(asked.file[0].replace("\\", "/")), asked.file[1]
         source = asked.source
@@ -173,9 +170,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
     )
     async def detect_language(request: Request) -> Response:
         """Which of this server's languages a text is in. It knows no others."""
-        fields = await read_fields(request)
-        keys.check(request, fields)
-        q = DetectionRequest.model_validate(fields).q
+        q = DetectionRequest.model_validate(await keys.admit(request)).q
         texts = q if isinstance(q, list) else [q]
         service.check_length(texts)
         best, *others = (_detection(*each) for each in languages.detect(texts))
@@ -208,9 +203,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
         """Stores a correction, if the server was started with `--feedback`."""
         if feedback is None:
             raise RefusalError(403, "Suggestions are disabled on this server.")
-        fields = await read_fields(request)
-        keys.check(request, fields)
-        asked = Suggestion.model_validate(fields)
+        asked = Suggestion.model_validate(await keys.admit(request))
         service.check_length([asked.q, asked.s])
         source = asked.source
         if source == AUTO:

@@ -11,7 +11,7 @@ from tolka.documents.formats import SUFFIXES
 from tolka.languages.codes import language_name
 from tolka.server.access import Keys
 from tolka.server.batching import Order
-from tolka.server.fields import JSON, Code, Shape, documented, read_fields
+from tolka.server.fields import JSON, Code, Shape, documented
 from tolka.server.languages import own_name
 from tolka.server.refusals import LibreTranslateFailure, failures
 from tolka.server.service import Service
@@ -66,9 +66,7 @@ def routes(service: Service, keys: Keys, feedback: bool) -> APIRouter:
     )
     async def translate_sentences(request: Request) -> Response:
         """Translates texts, with each sentence's doubts, scored alternatives and memory matches."""
-        fields = await read_fields(request)
-        keys.check(request, fields)
-        asked = SentencesRequest.model_validate(fields)
+        asked = SentencesRequest.model_validate(await keys.admit(request))
         pair = network.choose(asked.source, asked.target)
         found = await service.sentences(
             asked.texts, Order(*pair, asked.alternatives, asked.matches)
@@ -105,7 +103,7 @@ def routes(service: Service, keys: Keys, feedback: bool) -> APIRouter:
     @router.get("/metrics", response_class=Response)
     async def metrics(request: Request) -> Response:
         """Counts and timings in Prometheus's text format."""
-        keys.check(request, {})
+        await keys.admit(request)
         return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     return router

@@ -5,7 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
@@ -31,8 +31,8 @@ class Service:
         self.network, self.languages, self.limits = network, languages, limits
         self.metrics = Metrics()
         # With two batches under way, the cores decode one while Python prepares the other.
-        self._short = Lane(self._results, width=2)
-        self._long = Lane(self._results, width=1)
+        self._short = Lane(self._results, width=2, smallest=4 * SHORT)
+        self._long = Lane(self._results, width=1, smallest=SHORT // 2)
         self._long_texts = 0
         # A thread for every request that needs one, so that no document holds up another.
         self._threads = ThreadPoolExecutor(limits.queue, "tolka-document")
@@ -73,11 +73,16 @@ class Service:
             return [Translation(text) for text in texts]
 
         def read() -> str:
-            for source in sources:
-                # A catalogue that names its language is refused for all the others.
-                with suppress(InputError):
+            faults: set[str] = set()
+            for index, source in enumerate(sources):
+                try:
                     translate_document(data, name, look, source, target)
-                    return self.languages.detect(seen, sources[sources.index(source) :])[0][0]
+                    return self.languages.detect(seen, sources[index:])[0][0]
+                except InputError as error:
+                    # A catalogue is refused for each language but its own. Other faults repeat.
+                    if str(error) in faults:
+                        raise
+                    faults.add(str(error))
             return sources[0]
 
         return await self._in_thread(read) if len(sources) > 1 else sources[0]

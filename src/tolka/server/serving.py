@@ -13,6 +13,7 @@ import uvicorn
 
 from tolka.bundle.folder import Bundle, name_directions
 from tolka.errors import InputError
+from tolka.pretrained.untuned import model_folder
 from tolka.server.access import Keys, Sites
 from tolka.server.app import create_app
 from tolka.server.feedback import Feedback
@@ -23,6 +24,9 @@ from tolka.translation.network import Network
 from tolka.translation.translator import Translator
 
 logger = logging.getLogger(__name__)
+
+MAX_HEAD = 1 << 18
+"""Bytes of a request's address and headers."""
 
 
 def serve(
@@ -52,6 +56,9 @@ def serve(
             log_config=None,
             lifespan="off",
             ws="none",
+            # httptools is a little faster, but takes a request's head of any size.
+            http="h11",
+            h11_max_incomplete_event_size=MAX_HEAD,
             server_header=False,
         )
         # The multipart parser quotes bytes of the requests that it cannot read.
@@ -75,14 +82,15 @@ def open_service(
     glossary: Sequence[Path] = (),
     memory: Sequence[Path] = (),
 ) -> Service:
-    translators = [Translator(model, beam) for model in models]
+    folders = list(map(model_folder, models))
+    translators = [Translator(folder, beam) for folder in folders]
     network = Network(translators, glossary=glossary, memory=memory)
     # A model that can't run should fail now, and no user wait while a memory is indexed.
-    for pair in network.directions:
+    for pair in network.directions if glossary or memory else ():
         network.sentences("", *pair)
     for translator in translators:
         network.results(["Tolka, tolka. Tolka"], *translator.directions[0])
-    languages = Languages(network.directions, [Bundle.open(model) for model in models])
+    languages = Languages(network.directions, list(map(Bundle.open, folders)))
     return Service(network, languages, limits)
 
 

@@ -6,7 +6,7 @@ from fastapi.responses import JSONResponse
 from tolka.errors import InputError
 from tolka.server.access import Keys
 from tolka.server.batching import Order
-from tolka.server.fields import JSON, Code, Shape, documented, read_fields
+from tolka.server.fields import JSON, Code, Shape, documented
 from tolka.server.languages import three_letters
 from tolka.server.refusals import TartuNLPFailure, failures
 from tolka.server.remarks import Remarks, like_request, remarks
@@ -46,7 +46,7 @@ def routes(service: Service, keys: Keys) -> APIRouter:
     @router.get("/v2")
     async def configuration(request: Request) -> Configuration:
         """The directions. CAT tools also test their key with it."""
-        keys.check(request, {})
+        await keys.admit(request)
         pairs = ["-".join(map(_code, pair)) for pair in service.network.directions]
         domain = Domain(name="General", code=DOMAIN, languages=pairs)
         return Configuration(xml_support=True, domains=[domain])
@@ -55,8 +55,7 @@ def routes(service: Service, keys: Keys) -> APIRouter:
     @router.post("/v2", response_model=DomainAnswer, openapi_extra=documented(DomainRequest, JSON))
     async def translate_domain(request: Request) -> Response:
         """Translates a text or a list of texts."""
-        keys.check(request, {})
-        asked = DomainRequest.model_validate(await read_fields(request))
+        asked = DomainRequest.model_validate(await keys.admit(request))
         if asked.domain != DOMAIN:
             raise InputError(f"Domain {asked.domain[:50]!r} not available. Use {DOMAIN!r}.")
         order = Order(*service.network.choose(asked.src, asked.tgt))
