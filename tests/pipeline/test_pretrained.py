@@ -43,7 +43,8 @@ vocabularies:
   shared: {{inherit: {base}}}
 models:
   lm:
-    {{tasks: {{corpus: mono, predict: hsb}}, vocabulary: shared, architecture: {{width: 32}}, BRIEF}}
+    {{tasks: {{corpus: mono, predict: hsb}}, vocabulary: shared,
+     architecture: {{width: 32}}, BRIEF}}
   first: {{start_from: {base}, {TASK}, prior: lm, tuning: {{method: lora, rank: 2}}, BRIEF}}
   second:
     {{start_from: first, dev: [dev, kept], BRIEF,

@@ -270,3 +270,27 @@ def test_killed_and_resumed_equals_uninterrupted(make_job, method, tmp_path, mon
     loop.train(job, tmp_path / "parts")
     whole, parts = (load_file(tmp_path / name / loop.WEIGHTS) for name in ("whole", "parts"))
     torch.testing.assert_close(parts, whole, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("family", ["madlad", "m2m100"])
+def test_quantised_lora_learns_and_merges_into_the_exact_weights(
+    folders, family, kind, tmp_path, monkeypatch
+):
+    pytest.importorskip("bitsandbytes")
+    # On such a CPU it would repack the weights for inference alone.
+    monkeypatch.setattr("bitsandbytes.nn.modules.has_avx512bf16", lambda: False, raising=False)
+    examples, original = examples_of(3), load_network(folders[family]).eval()
+    given = {"method": "qlora", "rank": 4, "relative_rate": 0.02, "checkpointing": True}
+    with open_stepper(folders[family], kind, "bfloat16", **given) as stepper:
+        assert any(each.dtype == torch.uint8 for each in stepper.model.parameters())
+        for step in range(1, 9):
+            stepper.step(examples, step, 0, 1)
+        stepper.optimiser.save(tmp_path / "model.safetensors")
+    original.config.save_pretrained(tmp_path)
+    tuned = load_network(tmp_path).eval()
+    assert their_loss(tuned, examples) < their_loss(original, examples) - 0.5
+    name = next(
+        name for name, _ in tuned.named_parameters() if name.endswith(("q.weight", "q_proj.weight"))
+    )
+    change = tuned.get_parameter(name) - original.get_parameter(name)
+    assert torch.linalg.matrix_rank(change, rtol=1e-3) == 4

@@ -106,7 +106,7 @@ class Bases:
         return self.space.steps.step("vocabulary", inputs, make)
 
     def _at_hand(self, corpus: str) -> Iterator[str]:
-        """The corpus or, if a model of the recipe has a part in making it, those it is made from."""
+        """The corpus or, if it needs a model of the recipe, those that it is made from."""
         if any(section == "models" for section, _ in self.graph.needed_by([("corpora", corpus)])):
             for origin in origins(self.graph.corpora[corpus]):
                 yield from self._at_hand(origin)

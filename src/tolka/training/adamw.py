@@ -44,10 +44,8 @@ class AdamW:
         for name, view in self._views(self._compute.copy_(self.master)).items():
             self._parameters[name].data = view
         for tensor in *network.parameters(), *network.buffers():
-            # Quantised matrices were loaded onto their device, and positions stay exact.
-            if tensor.is_floating_point():
-                kept = tensor.dtype if tensor.dim() > 1 and not tensor.requires_grad else dtype
-                tensor.data = tensor.data.to(device, kept)
+            if tensor.is_floating_point():  # Quantised matrices were loaded onto their device.
+                tensor.data = tensor.data.to(device, dtype)
 
         self._gradient, self._momentum, self._variance = (
             torch.zeros_like(self.master) for _ in range(3)
