@@ -54,7 +54,11 @@ def command(
         ),
     ] = None,
     start_from: Annotated[
-        Path | None, Option(metavar="MODEL", help="Go on from a Tolka model folder.")
+        Path | None,
+        Option(
+            metavar="MODEL",
+            help="Tune a pretrained model, such as facebook/m2m100_418M, or go on from a folder.",
+        ),
     ] = None,
     cleaning: Annotated[
         str, Option(metavar="PRESET", help="How to clean: default, thesis, helsinki or none.")

@@ -51,4 +51,7 @@ def show(result: "Result") -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows if rows[1:] else ():
         print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+    for each in (*result.scores["test"], *result.scores["dev"]):
+        if "before" in each:
+            print(f"{each['name']} {each['source']}-{each['target']}: {each['notes'][-1]}")
     print(f"Model: {result.model}\nReport: {result.report}")

@@ -9,10 +9,9 @@ from time import monotonic
 
 import yaml
 
-from tolka.bundle.folder import Bundle
 from tolka.errors import InputError
 from tolka.pipeline.cache import Facts, digest
-from tolka.pipeline.composer import MODEL, Choices, Options, compose, written
+from tolka.pipeline.composer import MODEL, Choices, Options, compose
 from tolka.pipeline.corpus_shapes import origins
 from tolka.pipeline.document import parse_document
 from tolka.pipeline.durations import parse_duration
@@ -20,6 +19,7 @@ from tolka.pipeline.folders import check_output, sole_use, write_text
 from tolka.pipeline.graph import Graph
 from tolka.pipeline.mixes import Entry
 from tolka.pipeline.outputs import Result
+from tolka.pipeline.pretrained_build import parent_reference, tuning_choices
 from tolka.pipeline.request import Codes, Paths, Request, as_paths, sort_files
 from tolka.pipeline.rounds import Rounds, choose_rounds, obstacles
 from tolka.pipeline.run import PathLike, check_apart, check_runnable, execute
@@ -67,10 +67,8 @@ def build(
     request = sort_files(
         files, source, target, both=both, related=related, dev=dev, test=test, mono=mono or {}
     )
-    parent = Bundle.open(Path(start_from)) if start_from else None
-    options = Options(
-        time, seed, device, cleaning, written(parent.folder, folder) if parent else None
-    )
+    parent = parent_reference(Path(start_from), folder) if start_from else None
+    options = Options(time, seed, device, cleaning, parent)
 
     def open_space(recipe: Entry) -> Workspace:
         # The user did not write this recipe, so messages should not point at its lines.
@@ -83,8 +81,9 @@ def build(
     open_space(draft)
     with sole_use(folder):
         limits = _limits(open_space(draft), request)
-        choices = _choose(open_space(compose(request, options, folder, limits, None)), request)
-        if parent and not parent.vocabulary.can_sample:
+        space = open_space(compose(request, options, folder, limits, None))
+        choices = _choose(space, request)
+        if not space.lineage.ancestry([MODEL]).can_sample:
             choices = _without_sampling(choices)
         recipe = compose(request, options, folder, limits, choices)
         write_text(folder / "recipe.yaml", _signed(_dump(recipe)))
@@ -148,7 +147,11 @@ def _choose(space: Workspace, request: Request) -> Choices:
     mono = {code: corpora.as_given(_files_of(space.graph, n)) for code, n in request.mono.items()}
     texts = {code: corpus.characters(code) for code, corpus in mono.items()}
 
+    base = space.lineage.base(MODEL)
+
     def answer() -> Facts:
+        if base:
+            return tuning_choices(space, texts, directions)
         device = space.device()
         left_out = obstacles(texts, directions, workload, device, seconds)
         paying = {code: size for code, size in texts.items() if code not in left_out}
@@ -164,7 +167,8 @@ def _choose(space: Workspace, request: Request) -> Choices:
             "left_out": left_out,
         }
 
-    decision = space.lock.decide(["methods", workload, seconds, texts, directions], answer)
+    question = ["methods", workload, seconds, texts, directions, base and base.revision]
+    decision = space.lock.decide(question, answer)
     for code, reason in decision["left_out"].items():
         log.warning("The monolingual %s text is left out: %s.", code, reason)
     rounds = Rounds(**decision["rounds"]) if decision["rounds"] else None
