@@ -8,6 +8,7 @@ import pytest
 
 import tolka
 from tolka.corpus.storage import Corpus
+from tolka.errors import InputError
 from tolka.pipeline.document import read_document
 from tolka.pipeline.dry_run import dry_run
 from tolka.pipeline.graph import Graph
@@ -22,7 +23,11 @@ def graph(name):
 
 
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)
-def test_a_dry_run_needs_no_data_and_lists_what_is_missing(path, tmp_path):
+def test_a_dry_run_needs_no_data_and_lists_what_is_missing(path, tmp_path, monkeypatch):
+    def offline(reference):
+        raise InputError(f"{reference} could not be fetched.")
+
+    monkeypatch.setattr("tolka.pipeline.pretrained_sources.find", offline)
     assert f"Missing:\n  {tmp_path}" in dry_run(path, tmp_path / "run", data=tmp_path)
 
 
@@ -47,7 +52,18 @@ def test_two_cores_get_the_same_systems_with_no_size_of_the_papers_left(name):
         assert not any([model.steps, model.time, model.training, "preset" in model.architecture])
 
 
-@pytest.mark.parametrize("name", ["saleva-lignos", "helsinki-sorbian", "helsinki-inuktitut"])
+@pytest.mark.parametrize("name", ["tars", "tars-cpu"])
+def test_the_thesis_passes_the_checks_that_need_its_pretrained_model(name, checkpoint, project):
+    text = json.dumps(graph(name).document.data)
+    text = re.sub(
+        r'"facebook/m2m100_[\w.]+"', lambda _: json.dumps(str(checkpoint("m2m100"))), text
+    )
+    report = dry_run(project.write("recipe.yaml", text), project.output)
+    assert "liv→en liv-en.liv" in report
+    assert "en→liv liv-en.liv" not in report
+
+
+@pytest.mark.parametrize("name", [path.stem for path in RECIPES if not path.stem.endswith("-cpu")])
 def test_the_manual_lists_just_the_systems_that_a_recipe_scores(name):
     manual = (ROOT / "docs" / "papers.md").read_text(encoding="utf-8")
     [section] = [part for part in manual.split("\n## ") if f"\nRecipe: `{name}.yaml`" in part]
