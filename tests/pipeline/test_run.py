@@ -9,6 +9,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import tolka
 from tolka.errors import InputError
 from tolka.pipeline.dry_run import dry_run
+from tolka.scoring.files import score_sets
+from tolka.scoring.outputs import gather
 
 RECIPE = """
 corpora:
@@ -68,6 +70,14 @@ def test_each_set_and_direction_is_scored_apart_as_sacrebleu_scores_it(original)
         assert saved == translator.translate(sources, row["source"], row["target"], lines=True)
         assert row["scores"]["chrF"]["score"] == sacrebleu.corpus_chrf(saved, [references]).score
         assert row["copy"]["chrF"]["score"] == sacrebleu.corpus_chrf(sources, [references]).score
+
+
+def test_a_run_keeps_what_it_takes_to_score_it_again(original):
+    [row, *_] = json.loads((original.output / "scores.json").read_bytes())["test"]
+    [again, *_] = score_sets(gather([original.output]), "", metrics=["chrf"])
+    assert again.to_dict()["chrF"] == row["scores"]["chrF"]
+    assert again.outputs.source.lines == original.lines("news.qaa")
+    assert row["memory"]["chrF"]["score"] > row["copy"]["chrF"]["score"]
 
 
 def test_best_of_picks_the_higher_dev_chrf(original):
@@ -154,7 +164,7 @@ def test_a_dry_run_tells_what_is_done_and_writes_nothing(done):
 
 def test_a_dry_run_lists_all_that_is_missing(project):
     project.corpus("train")
-    recipe = project.recipe(RECIPE.replace("pair: [a, b]", "pair: [a, old/model]"))
+    recipe = project.recipe(RECIPE.replace("pair: [a, b]", "pair: [a, ./old/model]"))
     before = project.snapshot()
     listed = dry_run(recipe, project.output).partition("Missing:")[2].split()
     names = {Path(path).relative_to(project.folder).as_posix() for path in listed}

@@ -10,8 +10,8 @@ from tolka.pretrained.finding import Source, find, is_pretrained
 
 
 def is_on_hub(graph: Graph, reference: str) -> bool:
-    """A path that begins with a folder beside the recipe is a path, even if it leads nowhere."""
-    if reference in graph.models or Path(reference).exists():
+    """What begins with `./` or a folder beside the recipe is a path, even if it leads nowhere."""
+    if reference in graph.models or reference.startswith("./") or Path(reference).exists():
         return False
     return is_pretrained(reference) and not graph.path(Path(reference).parts[0]).exists()
 

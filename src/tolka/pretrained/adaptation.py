@@ -61,12 +61,6 @@ def adapt(
     Record(source.base, [i for i, row in enumerate(rows) if isinstance(row, NewRow)]).save(folder)
 
 
-def added_rows(folder: Path) -> list[int]:
-    """The ids of the tokens that `adapt` added, which even a frozen embedding must learn."""
-    record = Record.load(folder)
-    return record.added if record else []
-
-
 def write_generation(vocabulary: Vocabulary, targets: set[str], folder: Path) -> None:
     """Defaults for `generate`, which otherwise stops at 20 tokens and may write the padding."""
     settings = _control_ids(vocabulary) | {
