@@ -9,15 +9,15 @@ if TYPE_CHECKING:
     from tolka.pipeline.clean import clean
     from tolka.pipeline.run import run
     from tolka.scoring.files import score
-    from tolka.translation.network import Network
     from tolka.translation.results import Doubt, Translation
+    from tolka.translation.switchboard import Switchboard
     from tolka.translation.translator import Translator
 
 __version__ = "0.1.0"
 __all__ = [
     "Doubt",
     "InputError",
-    "Network",
+    "Switchboard",
     "Translation",
     "Translator",
     "build",
@@ -30,7 +30,7 @@ __all__ = [
 _HOMES = {
     "Doubt": "translation.results",
     "InputError": "errors",
-    "Network": "translation.network",
+    "Switchboard": "translation.switchboard",
     "Translation": "translation.results",
     "Translator": "translation.translator",
     "build": "pipeline.build",

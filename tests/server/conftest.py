@@ -10,7 +10,7 @@ import pytest
 
 from tolka.bundle.folder import Bundle
 from tolka.languages.detection import learn_profile
-from tolka.translation.network import Network
+from tolka.translation.switchboard import Switchboard
 from tolka.translation.translator import Translator
 
 from ..translation.conftest import make_model, vocabulary  # noqa: F401
@@ -64,9 +64,9 @@ def models(make_model):  # noqa: F811
 
 
 @pytest.fixture(scope="session")
-def network(models, memory):
+def switchboard(models, memory):
     """What the server's answers must equal."""
-    return Network([Translator(model, 1) for model in models], memory=memory)
+    return Switchboard([Translator(model, 1) for model in models], memory=memory)
 
 
 @pytest.fixture(scope="session")

@@ -48,9 +48,9 @@ def test_every_kind_of_request_gives_the_same(client):
     assert [each.json() for each in answers] == [{"translatedText": "Dróha je dołha."}] * 6
 
 
-def test_a_list_gets_lists(client, network):
+def test_a_list_gets_lists(client, switchboard):
     texts = ["Guten Tag.", "", "Das Haus 4711 steht da."]
-    expected = network.results(texts, "de", "hsb", alternatives=2)
+    expected = switchboard.results(texts, "de", "hsb", alternatives=2)
     answer = translate(client, texts, source="auto", alternatives=2)
     assert answer["translatedText"] == [each.text for each in expected]
     assert answer["alternatives"] == [[a.text for a in each.alternatives] for each in expected]
@@ -61,8 +61,8 @@ def test_a_list_gets_lists(client, network):
 
 @settings(max_examples=15)
 @given(st.lists(st.text(max_size=20), min_size=1, max_size=4))
-def test_any_texts_come_back_as_python_gives_them(client, network, texts):
-    expected = [each.text for each in network.results(texts, "de", "hsb")]
+def test_any_texts_come_back_as_python_gives_them(client, switchboard, texts):
+    expected = [each.text for each in switchboard.results(texts, "de", "hsb")]
     assert translate(client, texts)["translatedText"] == expected
 
 
@@ -72,11 +72,11 @@ def test_a_long_text_comes_back_whole(client):
     assert translate(client, paragraph * 460) == {"translatedText": expected * 460}
 
 
-def test_requests_that_share_batches_get_their_own_answers(client, network):
+def test_requests_that_share_batches_get_their_own_answers(client, switchboard):
     asked = [(f"Das Haus {n} steht.", ("hsb", "se")[n % 2]) for n in range(24)]
     with ThreadPoolExecutor(12) as pool:
         found = list(pool.map(lambda each: translate(client, each[0], target=each[1]), asked))
-    expected = [network.results([text], "de", target)[0].text for text, target in asked]
+    expected = [switchboard.results([text], "de", target)[0].text for text, target in asked]
     assert [each["translatedText"] for each in found] == expected
     assert [each.get("pivot") for each in found] == [None, "hsb"] * 12
 

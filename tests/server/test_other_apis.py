@@ -79,11 +79,11 @@ def test_apertium_refuses_in_its_own_shape(client, fields, explanation):
         assert (answer.status_code, answer.json()) == (400, body)
 
 
-def test_sentences_join_to_the_text_and_bring_their_matches(client, network):
+def test_sentences_join_to_the_text_and_bring_their_matches(client, switchboard):
     text = " Guten Tag.  Das Haus steht im See.\n"
     fields = {"texts": [text, ""], "source": "de", "target": "hsb", "matches": 1, "alternatives": 1}
     (first, second), [empty] = client.post("/sentences", json=fields).json()["texts"]
     assert (first["source"] + second["source"], empty["text"]) == (text, "")
-    assert first["text"] + second["text"] == network.results([text], "de", "hsb")[0].text
+    assert first["text"] + second["text"] == switchboard.results([text], "de", "hsb")[0].text
     assert [match["target"] for match in second["matches"]] == ["Dom steji při jězorje."]
     assert second["score"] < 0

@@ -74,7 +74,7 @@ def routes(service: Service, keys: Keys) -> APIRouter:
         asked = ListRequest.model_validate(await read_fields(request))
         only = asked.src and canonical(asked.src)
         pairs = []
-        for source, target in service.network.directions:
+        for source, target in service.switchboard.directions:
             if only in (None, source):
                 pairs.append((three_letters(source), three_letters(target)))
                 if asked.include_deprecated_codes is not None:
@@ -90,12 +90,12 @@ async def answer(service: Service, fields: Mapping[str, Any]) -> Response:
     if len(codes) != 2 or not all(codes):
         raise InputError("That pair is invalid, use e.g. eng|spa")
     try:
-        order = Order(*service.network.choose(*codes))
+        order = Order(*service.switchboard.choose(*codes))
     except InputError:
         raise InputError("That pair is not installed") from None
     translate = service.html if asked.format.startswith("html") else service.texts
     found = await translate([asked.q], order)
-    added = remarks(found, order, service.network, listed=False)
+    added = remarks(found, order, service.switchboard, listed=False)
     return _envelope({"translatedText": found[0].text} | added)
 
 

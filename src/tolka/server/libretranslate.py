@@ -88,7 +88,7 @@ class Listed(Shape):
 
 def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter:
     router = APIRouter(tags=["LibreTranslate"], responses=failures(LibreTranslateFailure))
-    network, languages = service.network, service.languages
+    switchboard, languages = service.switchboard, service.languages
     downloads = Downloads(room=service.limits.documents * service.limits.file)
 
     def detect(texts: Sequence[str], target: str) -> dict[str, Any]:
@@ -115,10 +115,10 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
         others: list[list[str]] = [[] for _ in texts]
         # Clients that detect the source expect a text in the target language back as it is.
         if not languages.same(source, asked.target):
-            order = Order(*network.choose(source, asked.target), asked.alternatives)
+            order = Order(*switchboard.choose(source, asked.target), asked.alternatives)
             found = await (service.html if asked.format == "html" else service.texts)(texts, order)
             answer["translatedText"] = like_request([each.text for each in found], listed)
-            answer |= remarks(found, order, network, listed)
+            answer |= remarks(found, order, switchboard, listed)
             others = [[other.text for other in each.alternatives] for each in found]
         if detected:
             answer["detectedLanguage"] = like_request([detected] * len(texts), listed)
@@ -140,7 +140,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
         if source == AUTO:
             target = _reachable(service, asked.target)
             source = await service.document_language(data, name.name, target)
-        pair = network.choose(source, asked.target)
+        pair = switchboard.choose(source, asked.target)
         document = await service.document(data, name.name, Order(*pair))
         suffix = ".po" if name.suffix.lower() == ".pot" else name.suffix
         token = downloads.add(f"{name.stem[:200]}.{pair[1]}{suffix}", document.data)
@@ -151,8 +151,8 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
             answer["flags"] = [
                 {"place": flag.place, "doubts": doubt_codes(flag.doubts)} for flag in document.flags
             ]
-        if pair in network.pivots:
-            answer["pivot"] = network.pivots[pair]
+        if pair in switchboard.pivots:
+            answer["pivot"] = switchboard.pivots[pair]
         return JSONResponse(answer)
 
     @router.get("/download_file/{token}", response_class=Response)
@@ -186,7 +186,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
     @router.get("/frontend/settings")
     async def settings() -> dict[str, Any]:
         """What LibreTranslate's apps ask before they translate."""
-        first = [{"code": code, "name": language_name(code)} for code in network.directions[0]]
+        first = [{"code": code, "name": language_name(code)} for code in switchboard.directions[0]]
         return {
             "charLimit": service.limits.characters,
             "frontendTimeout": 500,
@@ -208,7 +208,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
         source = asked.source
         if source == AUTO:
             source = detect([asked.q], asked.target)["language"]
-        pair = network.choose(source, asked.target)
+        pair = switchboard.choose(source, asked.target)
         await asyncio.to_thread(feedback.add, *pair, asked.q, asked.s)
         return {"success": True}
 
@@ -217,8 +217,8 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
 
 def _reachable(service: Service, target: str) -> str:
     code = canonical(target)
-    # Where no language leads to it, the network refuses it with the directions that it has.
-    return code if service.languages.sources(code) else service.network.choose(None, code)[1]
+    # Where no language leads to it, the switchboard refuses it with the directions that it has.
+    return code if service.languages.sources(code) else service.switchboard.choose(None, code)[1]
 
 
 def _detection(language: str, probability: float) -> dict[str, Any]:

@@ -57,7 +57,7 @@ class SentencesAnswer(Shape):
 
 def routes(service: Service, keys: Keys, feedback: bool) -> APIRouter:
     router = APIRouter(tags=["Tolka"], responses=failures(LibreTranslateFailure))
-    network, languages = service.network, service.languages
+    switchboard, languages = service.switchboard, service.languages
 
     @router.post(
         "/sentences",
@@ -67,7 +67,7 @@ def routes(service: Service, keys: Keys, feedback: bool) -> APIRouter:
     async def translate_sentences(request: Request) -> Response:
         """Translates texts, with each sentence's doubts, scored alternatives and memory matches."""
         asked = SentencesRequest.model_validate(await keys.admit(request))
-        pair = network.choose(asked.source, asked.target)
+        pair = switchboard.choose(asked.source, asked.target)
         found = await service.sentences(
             asked.texts, Order(*pair, asked.alternatives, asked.matches)
         )
@@ -83,7 +83,7 @@ def routes(service: Service, keys: Keys, feedback: bool) -> APIRouter:
                     "name": language_name(code),
                     "own_name": own_name(code),
                     "letters": languages.special_letters(code),
-                    "targets": {each: network.pivots.get((code, each)) for each in targets},
+                    "targets": {each: switchboard.pivots.get((code, each)) for each in targets},
                 }
                 for code, targets in languages.targets.items()
             },

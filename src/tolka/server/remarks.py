@@ -5,8 +5,8 @@ from typing import Any
 
 from tolka.server.batching import Order
 from tolka.server.fields import Shape
-from tolka.translation.network import Network
 from tolka.translation.results import Doubt, Translation
+from tolka.translation.switchboard import Switchboard
 
 
 class Remarks(Shape):
@@ -17,12 +17,12 @@ class Remarks(Shape):
 
 
 def remarks(
-    translations: Sequence[Translation], order: Order, network: Network, listed: bool
+    translations: Sequence[Translation], order: Order, switchboard: Switchboard, listed: bool
 ) -> dict[str, Any]:
     added: dict[str, Any] = {}
     if any(each.doubts for each in translations):
         added["doubts"] = like_request([doubt_codes(each.doubts) for each in translations], listed)
-    if pivot := network.pivots.get((order.source, order.target)):
+    if pivot := switchboard.pivots.get((order.source, order.target)):
         added["pivot"] = pivot
     return added
 

@@ -16,8 +16,8 @@ from tolka.server.languages import Languages
 from tolka.server.metrics import Metrics
 from tolka.server.refusals import RefusalError, busy
 from tolka.server.settings import Limits
-from tolka.translation.network import Network
 from tolka.translation.results import Translation, join
+from tolka.translation.switchboard import Switchboard
 
 Result = TypeVar("Result")
 Translate = Callable[[Sequence[str]], list[Translation]]
@@ -27,8 +27,8 @@ SHORT = 1_000
 
 
 class Service:
-    def __init__(self, network: Network, languages: Languages, limits: Limits) -> None:
-        self.network, self.languages, self.limits = network, languages, limits
+    def __init__(self, switchboard: Switchboard, languages: Languages, limits: Limits) -> None:
+        self.switchboard, self.languages, self.limits = switchboard, languages, limits
         self.metrics = Metrics()
         # With two batches under way, the cores decode one while Python prepares the other.
         self._short = Lane(self._results, width=2, smallest=4 * SHORT)
@@ -108,7 +108,7 @@ class Service:
 
         def cut() -> list[list[str]]:
             pair = order.source, order.target
-            return [self.network.sentences(t, *pair) if len(t) > whole else [t] for t in texts]
+            return [self.switchboard.sentences(t, *pair) if len(t) > whole else [t] for t in texts]
 
         parts = cut() if lane is self._short else await self._in_thread(cut)
         found = iter(await lane.translate([part for each in parts for part in each], order))
@@ -153,7 +153,7 @@ class Service:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     def _results(self, texts: Sequence[str], order: Order) -> list[Translation]:
-        found = self.network.results(
+        found = self.switchboard.results(
             texts,
             order.source,
             order.target,

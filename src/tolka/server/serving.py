@@ -20,7 +20,7 @@ from tolka.server.feedback import Feedback
 from tolka.server.languages import Languages
 from tolka.server.service import Service
 from tolka.server.settings import Limits
-from tolka.translation.network import Network
+from tolka.translation.switchboard import Switchboard
 from tolka.translation.translator import Translator
 
 logger = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ def serve(
         for stop in signal.SIGINT, signal.SIGTERM:
             signal.signal(stop, server.handle_exit)
         shown = f"[{address}]" if ":" in address else address
-        directions = name_directions(service.network.directions)
+        directions = name_directions(service.switchboard.directions)
         logger.info("Serving %s at http://%s:%d", directions, shown, port)
         server.run([listener])
 
@@ -84,14 +84,14 @@ def open_service(
 ) -> Service:
     folders = list(map(model_folder, models))
     translators = [Translator(folder, beam) for folder in folders]
-    network = Network(translators, glossary=glossary, memory=memory)
+    switchboard = Switchboard(translators, glossary=glossary, memory=memory)
     # A model that can't run should fail now, and no user wait while a memory is indexed.
-    for pair in network.directions if glossary or memory else ():
-        network.sentences("", *pair)
+    for pair in switchboard.directions if glossary or memory else ():
+        switchboard.sentences("", *pair)
     for translator in translators:
-        network.results(["Tolka, tolka. Tolka"], *translator.directions[0])
-    languages = Languages(network.directions, list(map(Bundle.open, folders)))
-    return Service(network, languages, limits)
+        switchboard.results(["Tolka, tolka. Tolka"], *translator.directions[0])
+    languages = Languages(switchboard.directions, list(map(Bundle.open, folders)))
+    return Service(switchboard, languages, limits)
 
 
 def _listen(host: str, port: int) -> socket.socket:

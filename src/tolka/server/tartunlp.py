@@ -47,7 +47,7 @@ def routes(service: Service, keys: Keys) -> APIRouter:
     async def configuration(request: Request) -> Configuration:
         """The directions. CAT tools also test their key with it."""
         await keys.admit(request)
-        pairs = ["-".join(map(_code, pair)) for pair in service.network.directions]
+        pairs = ["-".join(map(_code, pair)) for pair in service.switchboard.directions]
         domain = Domain(name="General", code=DOMAIN, languages=pairs)
         return Configuration(xml_support=True, domains=[domain])
 
@@ -58,12 +58,12 @@ def routes(service: Service, keys: Keys) -> APIRouter:
         asked = DomainRequest.model_validate(await keys.admit(request))
         if asked.domain != DOMAIN:
             raise InputError(f"Domain {asked.domain[:50]!r} not available. Use {DOMAIN!r}.")
-        order = Order(*service.network.choose(asked.src, asked.tgt))
+        order = Order(*service.switchboard.choose(asked.src, asked.tgt))
         listed = isinstance(asked.text, list)
         texts = asked.text if isinstance(asked.text, list) else [asked.text]
         found = await service.texts(texts, order)
         result = like_request([each.text for each in found], listed)
-        return JSONResponse({"result": result} | remarks(found, order, service.network, listed))
+        return JSONResponse({"result": result} | remarks(found, order, service.switchboard, listed))
 
     return router
 

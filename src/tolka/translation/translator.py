@@ -10,11 +10,11 @@ from tolka.decoding.settings import MAX_BEAM, Decoding
 from tolka.errors import InputError
 from tolka.pretrained.untuned import model_folder
 from tolka.translation.direction import Direction
-from tolka.translation.network import Network, Paths, paths
+from tolka.translation.switchboard import Paths, Switchboard, paths
 
 
-class Translator(Network):
-    """The network of one model folder, or of the ensemble of several.
+class Translator(Switchboard):
+    """The switchboard of one model folder, or of the ensemble of several.
 
     A pretrained model's name on the hub, or its folder, serves as a model folder too. `beam` is
     a beam size, or whole settings for the search.
@@ -63,9 +63,9 @@ class Translator(Network):
 
 def open_models(
     models: Sequence[Path], beam: int | None, glossary: Paths | None, memory: Paths | None
-) -> Network:
+) -> Switchboard:
     """Models with a direction in common are an ensemble. Others stand side by side."""
     models = list(map(model_folder, models))
     if len(models) < 2 or shared_directions([Bundle.open(model) for model in models]):
         return Translator(models, beam, glossary, memory)
-    return Network([Translator(model, beam) for model in models], glossary, memory)
+    return Switchboard([Translator(model, beam) for model in models], glossary, memory)

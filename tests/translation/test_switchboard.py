@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import Indel
 
-from tolka import InputError, Network, Translator
+from tolka import InputError, Switchboard, Translator
 from tolka.languages.normalise import Normaliser
 from tolka.translation.memory import Memory
 from tolka.translation.results import Match
@@ -27,23 +27,23 @@ def legs(model, make_model):
 
 
 @pytest.fixture(scope="module")
-def network(legs, tmp_path_factory):
+def switchboard(legs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("references")
     (folder / "memory.tmx").write_text(TMX, encoding="utf-16")
     (folder / "terms.csv").write_text("German;hsb;sme\nHaus;dom;viessu\nC++;C++;C++\n")
-    return Network(legs, glossary=folder / "terms.csv", memory=folder / "memory.tmx")
+    return Switchboard(legs, glossary=folder / "terms.csv", memory=folder / "memory.tmx")
 
 
 def test_a_pivot_is_one_model_after_the_other_and_says_so(legs, caplog):
-    network = Network(legs)
-    assert network.directions == [("de", "hsb"), ("hsb", "se"), ("de", "se")]
+    switchboard = Switchboard(legs)
+    assert switchboard.directions == [("de", "hsb"), ("hsb", "se"), ("de", "se")]
     expected = legs[1].translate(legs[0].translate(["Haus"]), lines=True)
-    assert network.translate(["Haus"], "de", "sme") == expected
+    assert switchboard.translate(["Haus"], "de", "sme") == expected
     assert "goes through hsb" in caplog.text
-    assert [network.results([""], "de", to)[0].pivot for to in ("hsb", "se")] == [None, "hsb"]
+    assert [switchboard.results([""], "de", to)[0].pivot for to in ("hsb", "se")] == [None, "hsb"]
     for source, target in (None, "se"), ("se", "de"):
         with pytest.raises(InputError, match="de to hsb, hsb to se, de to se"):
-            network.choose(source, target)
+            switchboard.choose(source, target)
 
 
 WORDS = st.sampled_from(["Haus", "HAUS", " C++ ", "Das Haus steht. ", "{a}", "<b>", "-", " "])
@@ -53,22 +53,22 @@ LINE = st.lists(WORDS | st.text(st.characters(exclude_characters="\n"), max_size
 @settings(max_examples=15)
 @given(st.lists(LINE.map("".join), max_size=2), st.sampled_from(["hsb", "se"]), st.booleans())
 @example(["\u0301 Haus\ud800\x85", "Komm her. Häuser!"], "hsb", True)
-def test_n_lines_in_are_n_lines_out_with_everything_on(network, texts, target, lines):
-    found = network.results(texts, "de", target, lines, alternatives=1)
+def test_n_lines_in_are_n_lines_out_with_everything_on(switchboard, texts, target, lines):
+    found = switchboard.results(texts, "de", target, lines, alternatives=1)
     assert len(found) == len(texts)
     for each in (other for best in found for other in (best, *best.alternatives)):
         assert len(f"{each.text}\n".encode().decode().splitlines()) == 1
 
 
-def test_exact_matches_take_the_models_place_sentence_by_sentence(network):
+def test_exact_matches_take_the_models_place_sentence_by_sentence(switchboard):
     text = "- Das  Haus steht. Komm her. Ha\u0308user! <b>Das Haus steht.</b>"
-    [found] = network.results([text], "de", "hsb", matches=0)
+    [found] = switchboard.results([text], "de", "hsb", matches=0)
     assert found.text == "- Dom steji. Pój k domam! <b>Dom steji.</b>"
     assert [match.similarity for match in found.matches] == [1, 1, 1]
 
 
-def test_a_fuzzy_match_is_offered_and_never_used(network):
-    [found] = network.results(["Das Haus stand."], "de", "hsb")
+def test_a_fuzzy_match_is_offered_and_never_used(switchboard):
+    [found] = switchboard.results(["Das Haus stand."], "de", "hsb")
     assert found.matches == tuple(
         Match("Das Haus steht.", t, 0.8) for t in ("Dom steji.", "Stary.")
     )
@@ -86,9 +86,9 @@ def test_a_file_serves_its_pair_either_way_round_and_other_directions_say_so(
     legs, tmp_path, caplog
 ):
     (tmp_path / "terms.se-hsb.tsv").write_text("viessu\tdom\n")
-    network = Network(legs, glossary=tmp_path / "terms.se-hsb.tsv")
-    assert network.translate(["dom"], "hsb", "se") == ["viessu"]
-    network.translate(["Haus"], "de", "hsb")
+    switchboard = Switchboard(legs, glossary=tmp_path / "terms.se-hsb.tsv")
+    assert switchboard.translate(["dom"], "hsb", "se") == ["viessu"]
+    switchboard.translate(["Haus"], "de", "hsb")
     assert "The glossary has nothing for de to hsb" in caplog.text
 
 
@@ -108,4 +108,4 @@ def test_a_file_that_would_do_nothing_is_refused(legs, tmp_path, content, messag
         (tmp_path / "bad.tsv").write_text(content, encoding="utf-8")
     for kind in "glossary", "memory":
         with pytest.raises(InputError, match=f"bad.tsv.*({message})"):
-            Network(legs, **{kind: [tmp_path / "good.tsv", tmp_path / "bad.tsv"]})
+            Switchboard(legs, **{kind: [tmp_path / "good.tsv", tmp_path / "bad.tsv"]})

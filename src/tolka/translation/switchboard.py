@@ -21,7 +21,7 @@ Leg = tuple[Callable[[str, str], Direction], Decoding]
 """What makes a direction of a model, and how that model searches."""
 
 
-class Network:
+class Switchboard:
     """Translates with whichever of its translators has a direction. Threads may share one.
 
     `glossary` and `memory` are files in any format that a corpus may have. Each serves every
@@ -30,7 +30,7 @@ class Network:
 
     def __init__(
         self,
-        translators: Sequence["Network"],
+        translators: Sequence["Switchboard"],
         glossary: Paths | None = None,
         memory: Paths | None = None,
     ) -> None:
