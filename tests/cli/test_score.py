@@ -23,15 +23,15 @@ def score(tmp_path):
     return run
 
 
-def test_the_table_has_a_row_for_each_system_and_the_signatures(score):
-    header, ours, perfect, _, signature, *_ = score("--ref", "ref", "[b]", "ref").stdout.split("\n")
-    assert header.split() == ["system", "BLEU", "chrF", "chrF++"]
-    assert ours.split()[:2] == [
-        "[b]",
-        f"{sacrebleu.corpus_bleu(HYPOTHESES, [REFERENCES]).score:.2f}",
-    ]
-    assert perfect.split() == ["ref", "100.00", "100.00", "100.00"]
-    assert "tok:13a" in signature
+def test_the_table_has_each_system_its_differences_and_the_signatures(score):
+    printed = score("--ref", "ref", "[b]", "ref", "-m", "bleu,chrf++").stdout
+    header, ours, perfect, change, *_ = (line.split() for line in printed.split("\n"))
+    bleu = sacrebleu.corpus_bleu(HYPOTHESES, [REFERENCES]).score
+    assert header == ["system", "BLEU", "chrF++"]
+    assert ours[:3] == ["[b]", f"{bleu:.2f}", "±"]
+    assert perfect == ["ref", *["100.00", "±", "0.00"] * 2]
+    assert change[1].startswith(f"+{100 - bleu:.2f}")
+    assert "tok:13a" in printed
 
 
 def test_json_equals_the_python_verb(score):

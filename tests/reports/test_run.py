@@ -6,9 +6,13 @@ import yaml
 from lxml import html
 from markupsafe import Markup
 
+from tolka.reports.analysis import Analysis
 from tolka.reports.card import model_card
-from tolka.reports.run import ModelReport, RunReport, title_of, write_report
+from tolka.reports.compute import Training
+from tolka.reports.memory import recall
+from tolka.reports.run import Detail, ModelReport, RunReport, title_of, write_report
 from tolka.scoring.evaluation import evaluate
+from tolka.scoring.metrics import score
 
 SOURCES = ["Das Haus ist heute sehr groß.", "Wir lesen jeden Tag ein Buch."]
 REFERENCES = ["Dom je dźensa jara wulki.", "My čitamy kóždy dźeń knihu."]
@@ -30,11 +34,11 @@ HISTORY = {
         {"step": 200, "seconds": 37.0, "loss": {"de-hsb": math.nan}},
         {"step": 400, "seconds": 75.0, "loss": {"de-hsb": 2.0}},
     ],
-    "validations": [{"step": 400, "seconds": 75.0, "chrf": {"dev": 50.0}}],
+    "validations": [{"step": 400, "seconds": 75.0, "chrf": {"dev de→hsb": 50.0}}],
 }
 DEV = evaluate("dev", "dev", "de", "hsb", SOURCES, REFERENCES, REFERENCES)
 TEST = evaluate("news", "test", "de", "hsb", SOURCES, TRANSLATIONS, REFERENCES)
-MODEL = ModelReport("final", [DEV, TEST], {"Vocabulary": "4,000 units"}, HISTORY)
+MODEL = ModelReport("final", [DEV, TEST], Training(HISTORY, {"Vocabulary": "4,000 units"}, 2))
 
 
 @pytest.fixture
@@ -50,16 +54,30 @@ def texts(element, xpath):
     return [" ".join(found.text_content().split()) for found in element.xpath(xpath)]
 
 
-def test_each_score_stands_beside_copying_with_the_test_set_first(page):
-    report = page(MODEL)
-    test, dev = (texts(row, "td") for row in report.xpath("//table[@class='scores']/tbody/tr"))
+def detail(result, sources, translations, references):
+    [recalled] = recall([sources], sources[:1], references[:1])
+    systems = {"Model": translations, "Memory": recalled.translations}
+    result = replace(result, memory=score(recalled.translations, references))
+    return Detail(result, Analysis("de", "hsb", sources, references, systems), recalled)
+
+
+def test_each_score_stands_beside_the_memory_and_copying_with_the_test_set_first(page):
+    looked = detail(TEST, SOURCES, TRANSLATIONS, REFERENCES)
+    report = page(replace(MODEL, evaluations=[DEV, looked.result]), details=[looked])
+    *test, dev, _ = (texts(row, "td") for row in report.xpath("//table[@class='scores']/tbody/tr"))
     assert test == [
-        f"{ours.score:.2f} copy {copy.score:.2f}"
-        for (_, ours), (_, copy) in zip(TEST.scores, TEST.copy, strict=True)
+        [f"{value.score:.2f} ± {value.ci:.2f}" for _, value in scores]
+        for scores in (TEST.scores, looked.result.memory, TEST.copy)
     ]
     assert dev[0].startswith("100.00")
-    assert texts(report, "//*[@class='tiles']//b")[0] == f"{TEST.scores.bleu.score:.1f}"
+    assert texts(report, "//*[@class='tiles']//b")[0].startswith(f"{TEST.scores.bleu.score:.1f}")
     assert texts(report, "//code") == [value.signature for _, value in TEST.scores]
+    assert texts(report, "//h2")[:2] == ["Is it good enough?", "What to do next"]
+    assert texts(report, "(//dl[@class='sample'])[1]//mark") == ["mały", "wulki"]
+
+
+def test_compute_counts_every_core(page):
+    assert "0.042 core-hours" in texts(page(MODEL, seconds={"train": 75}), "//td")
 
 
 def test_the_mix_and_each_loss_are_plotted_with_one_colour_for_a_task(page):
@@ -72,7 +90,7 @@ def test_the_mix_and_each_loss_are_plotted_with_one_colour_for_a_task(page):
 
 
 def test_a_phase_that_was_never_reached_is_not_drawn(page):
-    report = page(replace(MODEL, history=HISTORY | {"steps": 80, "losses": []}))
+    report = page(replace(MODEL, training=Training(HISTORY | {"steps": 80, "losses": []}, {}, 2)))
     assert not report.xpath("//path[@class='marker']")
     assert report.xpath("//path[@class='area']/@d")[0] == "M0 100L0 75L100 75L100 100Z"
 
@@ -88,25 +106,26 @@ def test_the_users_text_stays_text(page):
     text = '<u>a & "b"</u> {{ 1 }}'
     result = evaluate(text, "test", "de", "hsb", [text], [text], [text])
     history = HISTORY | {"tasks": [text, "denoise"], "stop": text}
-    model = ModelReport(text, [result], {text: text}, history)
-    report = page(model, model, seconds={text: 1})
+    model = ModelReport(text, [result], Training(history, {text: text}, None))
+    report = page(model, model, details=[detail(result, *[[text]] * 3)], seconds={text: 1})
     assert not report.xpath("//u")
     assert set(texts(report, "//dl[@class='sample']/dd")) == {text}
 
 
 def test_a_run_may_lack_models_scores_or_a_history(page):
     assert texts(page(), "//h2") == []
-    assert texts(page(ModelReport("bare", history=HISTORY)), "//h2") == ["Training"]
+    assert texts(page(ModelReport("bare", training=Training(HISTORY, {}, 1))), "//h2") == [
+        "Training"
+    ]
     assert texts(page(ModelReport("ensemble", [DEV]), MODEL), "//h2") == [
         "Scores",
-        "Sample translations",
         "Other models of this run",
     ]
 
 
 def test_references_in_another_unicode_form_are_pointed_out(page):
     result = evaluate("test", "test", "de", "hsb", ["Tag"], ["dźeń"], ["dz\u0301en\u0301"])
-    (note,) = texts(page(ModelReport("final", [result])), "//*[@class='note']")
+    note, _ = texts(page(ModelReport("final", [result])), "//*[@class='note']")
     assert "NFD" in note
 
 
@@ -124,9 +143,8 @@ def test_title(directions, title):
 
 def test_the_card_gives_scores_and_quotes_no_sentence():
     card = model_card(MODEL, [("de", "hsb")])
-    row = (
-        f"| news | test | de → hsb | 2 | {TEST.scores.bleu.score:.2f} ({TEST.copy.bleu.score:.2f})"
-    )
+    bleu, copied = TEST.scores.bleu, TEST.copy.bleu.score
+    row = f"| news | test | de → hsb | 2 | {bleu.score:.2f} ± {bleu.ci:.2f} ({copied:.2f})"
     assert row in card
     assert TEST.scores.chrf.signature in card
     assert not any(sentence in card for sentence in SOURCES + REFERENCES + TRANSLATIONS)

@@ -1,6 +1,5 @@
 import gzip
 import json
-import lzma
 import subprocess
 import sys
 import unicodedata
@@ -10,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tolka.errors import InputError
-from tolka.scoring.files import score, score_systems
+from tolka.scoring.files import score, score_sets
+from tolka.scoring.outputs import gather
 
 REFERENCES = [
     "Dźensa je rjane wjedro, a my dźemy won.",
@@ -31,43 +31,59 @@ def save(path, lines):
     return path
 
 
-def sacrebleu_command(hypotheses, references, *options):
-    """BLEU, chrF and chrF++ from the command, as pairs of score and signature."""
-    command = [sys.executable, "-m", "sacrebleu", *references, "-i", hypotheses, "-w", "6", "-m"]
-    first, second = (
-        json.loads(subprocess.check_output([*command, *metrics, *options]))
-        for metrics in (["bleu", "chrf"], ["chrf", "--chrf-word-order", "2"])
-    )
-    return [(result["score"], result["signature"]) for result in [*first, second]]
+def sacrebleu_command(*arguments):
+    command = [sys.executable, "-m", "sacrebleu", *arguments, "-w", "3", "-q"]
+    return json.loads(subprocess.check_output(command))
 
 
-def rounded(scores):
-    return [(round(value.score, 6), value.signature) for _, value in scores]
+def score_systems(systems, references, **options):
+    rows = score_sets(gather(systems, references), str(systems[0]), **options)
+    return [row.scores for row in rows]
 
 
-@pytest.mark.parametrize("tokenize", [None, "intl"])
-def test_scores_and_signatures_equal_the_sacrebleu_command(tmp_path, tokenize):
-    hypotheses, references = save(tmp_path / "h", HYPOTHESES), save(tmp_path / "r", REFERENCES)
-    expected = sacrebleu_command(hypotheses, [references], *["-tok", tokenize] * bool(tokenize))
-    assert rounded(score(hypotheses, str(references), tokenize)) == expected
-    assert rounded(score(HYPOTHESES, iter(REFERENCES), tokenize)) == expected
-
-
-def test_several_references_equal_the_sacrebleu_command(tmp_path):
+def test_scores_intervals_and_signatures_equal_the_sacrebleu_command(tmp_path):
     hypotheses = save(tmp_path / "h", HYPOTHESES)
     references = [save(tmp_path / "a", REFERENCES), save(tmp_path / "b", HYPOTHESES[:1] * 4)]
-    (scores,) = score_systems([hypotheses], references)
-    assert rounded(scores) == sacrebleu_command(hypotheses, references)
+    options = "-m", "bleu", "chrf", "ter", "-tok", "intl", "--confidence"
+    theirs = sacrebleu_command(*references, "-i", hypotheses, *options)
+    [ours] = score_systems([hypotheses], references, tokenize="intl")
+    for expected, value in zip(theirs, [ours.bleu, ours.chrf, ours.ter], strict=True):
+        assert value.signature == expected["signature"]
+        numbers = [expected[key] for key in ("score", "confidence_mean", "confidence_var")]
+        assert [value.score, value.mean, value.ci] == pytest.approx(numbers, abs=6e-4)
 
 
-def test_real_systems_score_as_published_and_as_the_command_does(shared, tmp_path):
-    names = ["test.bam", "m2m100_fr_bam_news.txt", "mt5_fr_bam_news.txt"]
-    packed = [shared / "data" / "mafand-systems" / f"{name}.xz" for name in names]
-    results = score_systems(packed[1:], packed[:1])
-    assert [round(scores.bleu.score, 2) for scores in results] == [20.41, 1.06]
-    for name, path in zip(names, packed, strict=True):
-        (tmp_path / name).write_bytes(lzma.decompress(path.read_bytes()))
-    assert rounded(results[1]) == sacrebleu_command(tmp_path / names[2], [tmp_path / names[0]])
+def test_real_systems_score_as_published(shared):
+    folder = shared / "data" / "mafand-systems"
+    names = "m2m100_fr_bam_news", "m2m100_fr_bam_rel_news_newsft", "mt5_fr_bam_news"
+    systems = [folder / f"{name}.txt.xz" for name in names]
+    results = score_systems(systems, [folder / "test.bam.xz"], metrics=["bleu"])
+    assert [round(scores.bleu.score, 2) for scores in results] == [20.41, 22.21, 1.06]
+
+
+def test_a_baseline_gives_differences_and_p_values():
+    alone, base = score(REFERENCES, REFERENCES), score(HYPOTHESES, iter(REFERENCES))
+    paired = score(REFERENCES, REFERENCES, baseline=HYPOTHESES)
+    assert alone.ter.p is None
+    assert paired.ter.delta == -base.ter.score
+    assert 0 < paired.ter.p < 1
+
+
+def test_folders_are_scored_by_set_and_direction(tmp_path, caplog):
+    files = {"ref": ["law.de-hsb.txt", "news.iu-Latn-en.txt", ".DS_Store"]}
+    files |= {"a": files["ref"][:1], "b": files["ref"][:2]}
+    for folder, names in files.items():
+        (tmp_path / folder).mkdir()
+        for name in names:
+            save(tmp_path / folder / name, HYPOTHESES if folder == "a" else REFERENCES)
+    sets = gather([tmp_path / "a", tmp_path / "b"], [tmp_path / "ref"])
+    rows = [row.to_dict() for row in score_sets(sets, str(tmp_path / "a"), metrics=["chrf"])]
+    assert [(r["set"], r["direction"], r["system"][-1], "p" in r["chrF"]) for r in rows] == [
+        ("law", "de-hsb", "a", False),
+        ("law", "de-hsb", "b", True),
+        ("news", "iu-Latn-en", "b", False),
+    ]
+    assert "There is no news.iu-Latn-en.txt in" in caplog.text
 
 
 def test_a_file_saved_on_windows_or_packed_scores_like_a_clean_one(tmp_path):

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from tolka import __version__
-from tolka.cli import build, clean, demo, export, run, score, serve, translate
+from tolka.cli import build, clean, compare, demo, export, review, run, score, serve, translate
 from tolka.errors import InputError
 
 # Plain help, since Rich takes longer to import than all the rest.
@@ -19,8 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (build, run, clean, translate, serve, score, export, demo):
+for module in (build, run, clean, translate, serve, score, compare, export, demo):
     app.command(module.__name__.rpartition(".")[2])(module.command)
+app.add_typer(review.app, name="review")
 
 
 def _show_version(asked: bool) -> None:

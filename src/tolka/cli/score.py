@@ -1,49 +1,62 @@
 """`tolka score`."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 import typer
 
-if TYPE_CHECKING:
-    from tolka.scoring.metrics import Scores
+Systems = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="HYP...",
+        help="For each system, a file of translations, a folder of such files, or a run. "
+        "The first is the baseline.",
+    ),
+]
+Tokenize = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="BLEU's tokeniser: 13a (the default), intl, char, none…"),
+]
+Format = Annotated[
+    Literal["text", "json", "markdown", "latex"], typer.Option(help="JSON is not rounded.")
+]
+Json = Annotated[bool, typer.Option("--json", help="The same as --format json.")]
 
 
 def command(
-    hypotheses: Annotated[
-        list[Path], typer.Argument(metavar="HYP...", help="A file of translations for each system.")
-    ],
+    hypotheses: Systems,
     references: Annotated[
-        list[Path],
+        list[Path] | None,
         typer.Option(
-            "--ref", metavar="FILE", help="The reference translations. Repeat it for several."
+            "--ref",
+            metavar="FILE",
+            help="The references: a file, or a folder with one for each set. Repeat it for "
+            "several. Runs need none.",
         ),
-    ],
-    tokenize: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="BLEU's tokeniser: 13a (the default), intl, char, none…"),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, unrounded.")] = False,
+    metrics: Annotated[
+        str, typer.Option("-m", "--metrics", metavar="LIST", help="Which to give.")
+    ] = "bleu,chrf,chrf++,ter",
+    tokenize: Tokenize = None,
+    test: Annotated[
+        Literal["bootstrap", "randomisation"],
+        typer.Option(help="The paired test of each system against the first."),
+    ] = "bootstrap",
+    format: Format = "text",
+    as_json: Json = False,
 ) -> None:
-    """Score translations with BLEU, chrF and chrF++, exactly as sacreBLEU does."""
-    from tolka.scoring.files import score_systems
+    """Score and compare translations as sacreBLEU does, with intervals and p-values."""
+    from tolka.errors import InputError
+    from tolka.scoring.files import score_sets
+    from tolka.scoring.layout import score_table
+    from tolka.scoring.outputs import gather
 
-    results = score_systems(hypotheses, references, tokenize)
-    systems = list(zip(map(str, hypotheses), results, strict=True))
-    if as_json:
-        rows = [{"system": name, **scores.to_dict()} for name, scores in systems]
-        print(json.dumps(rows, indent=2, ensure_ascii=False))
+    if not references and hypotheses[0].is_file():
+        raise InputError(f"There is nothing to score {hypotheses[0]} against. Add --ref FILE.")
+    sets = gather(hypotheses, references or ())
+    rows = score_sets(sets, str(hypotheses[0]), tokenize, metrics.split(","), test)
+    if as_json or format == "json":
+        print(json.dumps([row.to_dict() for row in rows], indent=2, ensure_ascii=False))
     else:
-        print(_table(systems))
-
-
-def _table(systems: Sequence[tuple[str, "Scores"]]) -> str:
-    """Plain text that no terminal width cuts short, with the signatures under it."""
-    width = max(len("system"), *(len(name) for name, _ in systems))
-    _, first = systems[0]
-    lines = ["system".ljust(width) + "".join(f"{metric:>8}" for metric, _ in first)]
-    for name, scores in systems:
-        lines.append(name.ljust(width) + "".join(f"{value.score:8.2f}" for _, value in scores))
-    return "\n".join([*lines, "", *(f"{metric:<8}{value.signature}" for metric, value in first)])
+        print(score_table(rows, test).render(format))

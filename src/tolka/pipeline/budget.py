@@ -11,6 +11,7 @@ _PROBE = 0.0125
 _FINISH = 1.6
 _PACKAGE = 0.7
 _AROUND_SEARCH_PER_CHARACTER = 16e-6
+_LOOKUP_PER_CHARACTER = 0.1e-6
 
 _CHARACTERS_PER_TOKEN = 3.0
 # What a search reaches on each core. Few cores are counted, since small models scale badly.
@@ -69,14 +70,20 @@ def reserve(
     return seconds
 
 
-def measure_pace(tokenize: str | None) -> float:
+def lookup_reserve(characters: int, pace: float) -> float:
+    """The seconds in which the report searches so much training text as a translation memory."""
+    return characters * _LOOKUP_PER_CHARACTER * pace
+
+
+def measure_pace() -> float:
     """How slow this machine's Python is just now, by scoring a little made-up text."""
-    from tolka.scoring.metrics import score
+    from sacrebleu.metrics import BLEU, CHRF
 
     lines = [" ".join(f"{(7919 * i * j) % 1_000_003:x}" for j in range(1, 16)) for i in range(40)]
     times = []
     for _ in range(3):
         started = time.monotonic()
-        score(lines, lines[::-1], tokenize)
+        for metric in BLEU(), CHRF(), CHRF(word_order=2):
+            metric.corpus_score(lines, [lines[::-1]])
         times.append(time.monotonic() - started)
     return sorted(times)[1] / _PROBE

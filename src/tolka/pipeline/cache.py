@@ -30,8 +30,8 @@ VERSIONS = {
     "package": 1,
     "ensemble": 1,
     "translate": 1,
-    "score": 1,
-    "report": 3,
+    "score": 2,
+    "report": 4,
 }
 
 Facts = dict[str, Any]

@@ -38,6 +38,27 @@ class Part:
     lines: int
 
 
+@dataclass(frozen=True)
+class Attempt:
+    """The steps in which one model translated one set, and was scored on it."""
+
+    translate: Step
+    score: Step
+    """Its facts are an `Evaluation`."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A result of the run."""
+
+    name: str
+    members: Ensemble
+    packaged: Packaged
+    scores: dict[Part, Attempt]
+    before: dict[Part, Attempt]
+    """Those of the pretrained model that it was tuned from, where that has the direction."""
+
+
 class Evaluator:
     def __init__(self, space: Workspace) -> None:
         self.space, self.recipe = space, space.graph.recipe
@@ -69,7 +90,13 @@ class Evaluator:
         return corpus.characters(part.of.target) * part.lines // corpus.rows
 
     def chrf(self, model: Packaged, part: Part) -> float:
-        return self.scored(model, part).facts["scores"]["chrF"]["score"]
+        return self.scored(model, part).score.facts["scores"]["chrF"]["score"]
+
+    def texts(self, part: Part) -> tuple[list[str], list[str]]:
+        """The sources and the references."""
+        corpus = self.space.corpora.held_out(part.of)
+        sources, references = corpus.spread(part.of.direction, part.lines)
+        return sources, references
 
     def translated(self, model: Packaged, part: Part) -> Step:
         corpus = self.space.corpora.held_out(part.of)
@@ -92,15 +119,14 @@ class Evaluator:
         inputs = [model.key, corpus.content, part.of.direction, part.lines, self.recipe.decoding]
         return self.space.steps.step("translate", inputs, translate)
 
-    def scored(self, model: Packaged, part: Part) -> Step:
-        """Its facts are an `Evaluation`."""
+    def scored(self, model: Packaged, part: Part) -> Attempt:
         translated, each = self.translated(model, part), part.of
 
         def score(_: Path) -> Facts:
             from tolka.scoring.evaluation import evaluate
 
             corpus = self.space.corpora.held_out(each)
-            sources, references = corpus.spread(each.direction, part.lines)
+            sources, references = self.texts(part)
             texts = sources, translations_of(translated), references
             named = each.corpus, part.role, *each.direction
             facts = evaluate(*named, *texts, tokenize=self.recipe.tokenize).to_dict()
@@ -110,7 +136,7 @@ class Evaluator:
             return facts
 
         inputs = [translated.key, each.corpus, part.role, self.recipe.tokenize]
-        return self.space.steps.step("score", inputs, score)
+        return Attempt(translated, self.space.steps.step("score", inputs, score))
 
 
 def translations_of(step: Step) -> list[str]:

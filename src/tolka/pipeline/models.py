@@ -8,14 +8,14 @@ from statistics import fmean
 
 from tolka.errors import InputError
 from tolka.languages.normalise import Normaliser
-from tolka.pipeline.budget import Scoring, measure_pace, reserve
+from tolka.pipeline.budget import Scoring, lookup_reserve, measure_pace, reserve
 from tolka.pipeline.cache import Facts, content_digest
 from tolka.pipeline.evaluation import Evaluator, Packaged, Part
 from tolka.pipeline.graph import HeldOutSet
 from tolka.pipeline.model_shapes import BestOf, Ensemble
 from tolka.pipeline.planning import Plan
 from tolka.pipeline.pretrained_sources import untuned_source
-from tolka.pipeline.routes import Route
+from tolka.pipeline.routes import Direction, Route
 from tolka.pipeline.synthesis import Synthesis
 from tolka.pipeline.trainings import Trainings
 from tolka.pipeline.vocabularies import Vocabularies
@@ -81,6 +81,18 @@ class Models:
         known = self.vocabularies.bases.known_directions(first)
         return (lineage.root(first)[1],) if part.of.direction in known else None
 
+    def memory(self, direction: Direction) -> list[str]:
+        """The training corpora that hold a direction's pairs, as people translated them."""
+        graph = self.graph
+        used = (route.corpus for routes in graph.routes.values() for route in routes)
+        return [
+            name
+            for name in dict.fromkeys(used)
+            if set(direction) <= set(graph.languages[name])
+            and not graph.synthetic[name]
+            and all(section != "models" for section, _ in graph.needed_by([("corpora", name)]))
+        ]
+
     def reserve(self, name: str | None = None, plan: Plan | None = None) -> float:
         """The seconds of packaging and scoring still due, if all models are like `name`.
 
@@ -97,11 +109,21 @@ class Models:
         packages = len(used & self.graph.trained.keys() - self._packages.keys())
         beam = self.graph.recipe.decoding.beam
         scorings = [Scoring(self.evaluator.characters(part), len(of), beam) for of, part in due]
-        return reserve(plan, len(self.vocabularies.of(name)), packages, scorings, self._pace)
+        seconds = reserve(plan, len(self.vocabularies.of(name)), packages, scorings, self._pace)
+        return seconds + lookup_reserve(self._remembered(), self._pace)
+
+    def _remembered(self) -> int:
+        """The characters of training text that the report will search."""
+        parts = (p for each in self.graph.results.values() for p in self.evaluator.final_sets(each))
+        return sum(
+            self.space.corpora.for_training(name).characters(direction[0])
+            for direction in {part.of.direction for part in parts}
+            for name in self.memory(direction)
+        )
 
     @cached_property
     def _pace(self) -> float:
-        return measure_pace(self.graph.recipe.tokenize)
+        return measure_pace()
 
     def _scorings(self) -> Iterator[tuple[Ensemble, Part]]:
         graph, lineage, evaluator = self.graph, self.space.lineage, self.evaluator

@@ -1,6 +1,5 @@
 """The model card: the README.md that travels with a model folder."""
 
-import re
 from collections.abc import Sequence
 
 from tolka import __version__
@@ -8,8 +7,7 @@ from tolka.bundle.base import Base
 from tolka.languages.codes import language_name
 from tolka.reports.page import ENVIRONMENT
 from tolka.reports.run import Direction, ModelReport, title_of
-
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
+from tolka.scoring.tables import as_markdown
 
 
 def model_card(
@@ -30,11 +28,6 @@ def model_card(
         remaining=remaining,
         languages=list(dict.fromkeys(code for pair in directions for code in pair)),
         language_name=language_name,
-        text=as_text,
+        text=as_markdown,
         version=__version__,
     )
-
-
-def as_text(value: str) -> str:
-    """Keeps a name of the user's from being read as Markdown or HTML."""
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(value.split()))

@@ -3,8 +3,8 @@
 from tolka import __version__
 from tolka.bundle.folder import Bundle
 from tolka.languages.codes import language_name
-from tolka.reports.card import as_text
 from tolka.reports.page import ENVIRONMENT
+from tolka.scoring.tables import as_markdown
 
 
 def export_card(
@@ -35,6 +35,6 @@ def export_card(
         targets=sorted({target for _, target in bundle.directions}),
         languages=sorted({code for pair in bundle.directions for code in pair}),
         language_name=language_name,
-        text=as_text,
+        text=as_markdown,
         version=__version__,
     )

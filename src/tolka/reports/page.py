@@ -1,5 +1,6 @@
 """The frame that every report shares. Templates escape all text that is not `Markup`."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup
 
 from tolka import __version__
+from tolka.reports.differences import clipped, marked
 
 
 def duration(seconds: float) -> str:
@@ -17,6 +19,12 @@ def duration(seconds: float) -> str:
     if minutes < 60:
         return f"{minutes} min {rest} s" if minutes else f"{rest} s"
     return f"{minutes // 60} h {minutes % 60} min"
+
+
+def in_all(lists: Iterable[Sequence[str]]) -> list[str]:
+    """The notes that hold for every set, and so need saying only once."""
+    first, *others = lists
+    return [note for note in first if all(note in other for other in others)]
 
 
 ENVIRONMENT = Environment(
@@ -31,6 +39,9 @@ ENVIRONMENT.filters |= {
     "thousands": "{:,}".format,
     "percent": "{:.1%}".format,
     "duration": duration,
+    "clipped": clipped,
+    "marked": marked,
+    "in_all": in_all,
 }
 
 

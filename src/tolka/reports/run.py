@@ -1,6 +1,6 @@
-"""The report of a run: what was planned, how training went and what the models score."""
+"""The report of a run: is the model good enough, what to do next, and the evidence for both."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,12 @@ from typing import Any
 from markupsafe import Markup
 
 from tolka.languages.codes import language_name
+from tolka.reports import advice
+from tolka.reports.advice import Finding
+from tolka.reports.analysis import Analysis
 from tolka.reports.charts import Point, line_chart, stacked_chart
+from tolka.reports.compute import Training
+from tolka.reports.memory import Recall
 from tolka.reports.page import render, write_page
 from tolka.scoring.evaluation import Evaluation
 
@@ -21,10 +26,19 @@ class ModelReport:
 
     name: str
     evaluations: Sequence[Evaluation] = ()
-    plan: Mapping[str, str] = field(default_factory=dict)
-    """Labelled facts as the user should read them, such as `Vocabulary: 4,000 unigram units`."""
-    history: Mapping[str, Any] | None = None
-    """The training loop's `history.json`. An ensemble has none."""
+    training: Training | None = None
+    made_of: Sequence[str] = ()
+    """The members of a model that was joined or chosen, not trained."""
+
+    @property
+    def plan(self) -> Mapping[str, str]:
+        if self.training:
+            return self.training.plan
+        return {"Made of": ", ".join(self.made_of)} if self.made_of else {}
+
+    @property
+    def history(self) -> Mapping[str, Any] | None:
+        return self.training.history if self.training else None
 
     @property
     def results(self) -> list[Evaluation]:
@@ -33,11 +47,38 @@ class ModelReport:
 
 
 @dataclass(frozen=True)
+class Detail:
+    """A closer look at the run's result on one set."""
+
+    result: Evaluation
+    analysis: Analysis
+    """Its systems are named as in `advice`."""
+    recall: Recall | None = None
+
+    def verdict(self) -> Iterator[Finding]:
+        return advice.verdict(self.result, self.analysis)
+
+    def outlook(self, trainings: Iterable[Training]) -> Iterator[Finding]:
+        histories = (training.history for training in trainings)
+        if time := advice.more_time(histories, self.result.source, self.result.target):
+            yield time
+        if self.recall:
+            yield advice.more_data(self.analysis, self.recall)
+            yield from advice.memory_first(self.analysis, self.recall)
+
+    def next_steps(self, trainings: Iterable[Training]) -> Iterator[Finding]:
+        yield from self.outlook(trainings)
+        yield from advice.checks(self.result)
+
+
+@dataclass(frozen=True)
 class RunReport:
     """Everything that the report shows."""
 
     models: Sequence[ModelReport]
     """The run's result first, then the models that led to it."""
+    details: Sequence[Detail] = ()
+    """The first is of the result's first set."""
     data: Sequence[Markup] = ()
     """A section for each corpus, from `tolka.reports.data`."""
     seconds: Mapping[str, float] = field(default_factory=dict)
@@ -53,7 +94,10 @@ def write_report(report: RunReport, path: Path) -> None:
     body = render(
         "run.html",
         report=report,
-        headline=results[0] if results else None,
+        trainings={model.name: model.training for model in report.models if model.training},
+        MODEL=advice.MODEL,
+        MEMORY=advice.MEMORY,
+        BEFORE=advice.BEFORE,
         charts=_charts,
         language_name=language_name,
     )

@@ -1,1 +1,1 @@
-"""Metrics."""
+"""Metrics, significance and human review."""

@@ -1,67 +1,95 @@
-"""The `score` verb: systems and references as files, or as lists of lines."""
+"""The `score` verb."""
 
 import logging
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, get_args
 
-from tolka.corpus.lines import read_lines
 from tolka.errors import InputError
-from tolka.scoring.evaluation import unicode_notes
 from tolka.scoring.metrics import Scores, score_each
+from tolka.scoring.notes import bleu_notes, unicode_notes
+from tolka.scoring.outputs import Lines, Outputs, read_text
+from tolka.scoring.significance import Test
+from tolka.scoring.statistics import METRICS
 
 log = logging.getLogger(__name__)
 
-Lines = str | os.PathLike[str] | Iterable[str]
-"""A file's path, or the segments themselves."""
-
 
 @dataclass(frozen=True)
-class _Text:
-    name: str
-    lines: list[str]
+class Row:
+    """One system on one set."""
+
+    outputs: Outputs
+    system: str
+    scores: Scores
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.outputs.place | {"system": self.system} | self.scores.to_dict()
 
 
-def score(hypotheses: Lines, references: Lines, tokenize: str | None = None) -> Scores:
-    """BLEU, chrF and chrF++ of one system, equal to the `sacrebleu` command's.
+def score(
+    hypotheses: Lines,
+    references: Lines,
+    tokenize: str | None = None,
+    *,
+    baseline: Lines | None = None,
+    test: Test = "bootstrap",
+    metrics: Sequence[str] = METRICS,
+) -> Scores:
+    """One system's scores and their intervals, equal to the `sacrebleu` command's.
 
-    Each side is a path or a list of segments. `tokenize` names BLEU's sacreBLEU tokeniser.
+    Each text is a path or a list of segments. `tokenize` names BLEU's sacreBLEU tokeniser. With a
+    `baseline` system, each score has its difference from that, and the p-value of a paired `test`.
     """
-    return score_systems([hypotheses], [references], tokenize)[0]
+    given = {"baseline": baseline, "translations": hypotheses}
+    systems = {
+        name: read_text(text, f"the list of {name}")
+        for name, text in given.items()
+        if text is not None
+    }
+    outputs = Outputs([read_text(references, "the list of references")], systems=systems)
+    return score_sets([outputs.checked()], "baseline", tokenize, metrics, test)[-1].scores
 
 
-def score_systems(
-    systems: Sequence[Lines], references: Sequence[Lines], tokenize: str | None = None
-) -> list[Scores]:
-    """Scores each system against all the references, once every input has been checked."""
-    first, *others = (_read(text, "the list of references") for text in references)
-    outputs = [_read(text, "the list of translations") for text in systems]
-    if not any(line.strip() for line in first.lines):
-        raise InputError(f"There is no text in {first.name}. Give one reference on each line.")
-    for text in (*others, *outputs):
-        if len(text.lines) != len(first.lines):
-            raise InputError(
-                f"The line counts differ: {len(text.lines):,} in {text.name} and "
-                f"{len(first.lines):,} in {first.name}. "
-                "Give one line for each reference, in the same order."
-            )
-    for output in outputs:
-        for reference in (first, *others):
-            for note in unicode_notes(output.lines, reference.lines):
-                log.warning("Scoring %s against %s: %s", output.name, reference.name, note)
-    return score_each(
-        [text.lines for text in outputs], [text.lines for text in (first, *others)], tokenize
+def score_sets(
+    sets: Sequence[Outputs],
+    baseline: str,
+    tokenize: str | None = None,
+    metrics: Sequence[str] = METRICS,
+    test: Test = "bootstrap",
+) -> list[Row]:
+    """In each set whose first system is the `baseline`, the others are tested against it."""
+    names = list(
+        dict.fromkeys(map(_metric_named, [metrics] if isinstance(metrics, str) else metrics))
     )
+    if not names:
+        raise InputError(f"No metric is named. Choose from {', '.join(METRICS)}.")
+    if test not in get_args(Test):
+        raise InputError(f"There is no test {test!r}. Choose {' or '.join(get_args(Test))}.")
+    rows, notes = [], []
+    for each in sets:
+        references = [text.lines for text in each.references]
+        systems = [text.lines for text in each.systems.values()]
+        is_paired = len(systems) > 1 and next(iter(each.systems)) == baseline
+        found = score_each(systems, references, tokenize, names, test if is_paired else None)
+        rows += [Row(each, *named) for named in zip(each.systems, found, strict=True)]
+        notes += [
+            f"Scoring {output.name} against {reference.name}: {note}"
+            for output in each.systems.values()
+            for reference in each.references
+            for note in unicode_notes(output.lines, reference.lines)
+        ]
+        if "BLEU" in names:
+            best = max(scores.bleu.score for scores in found)
+            place = f"{each.label}: " if each.label else ""
+            notes += [place + note for note in bleu_notes(references[0], best, tokenize)]
+    for note in notes:
+        log.warning("%s", note)
+    return rows
 
 
-def _read(text: Lines, list_name: str) -> _Text:
-    if isinstance(text, str | os.PathLike):
-        return _Text(os.fspath(text), read_lines(os.fspath(text)))
-    lines = list(text)
-    for number, line in enumerate(lines, 1):
-        if not isinstance(line, str):
-            raise InputError(
-                f"Item {number} in {list_name} is a {type(line).__name__}. "
-                "Give a flat list with one string for each segment."
-            )
-    return _Text(list_name, lines)
+def _metric_named(name: str) -> str:
+    for metric in METRICS:
+        if metric.lower() == name.strip().lower():
+            return metric
+    raise InputError(f"There is no metric {name!r}. Choose from {', '.join(METRICS)}.")

@@ -1,53 +1,85 @@
-"""BLEU, chrF and chrF++, as the `sacrebleu` command counts them."""
+"""BLEU, chrF, chrF++ and TER as the `sacrebleu` command gives them, with intervals and tests."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import zip_longest
 from typing import Any, Self
 
-from sacrebleu.metrics import BLEU, CHRF
-from sacrebleu.metrics.base import Metric
-
-from tolka.errors import InputError
+from tolka.scoring import significance
+from tolka.scoring.significance import Test
+from tolka.scoring.statistics import OVERLAP_METRICS, Statistics, Texts, count, sacrebleu_metric
 
 
 @dataclass(frozen=True)
 class Score:
-    """One metric's value from 0 to 100, and the sacreBLEU signature that reproduces it."""
+    """One metric's value for one system."""
 
     score: float
     signature: str
+    """What sacreBLEU needs to reproduce it."""
+    mean: float
+    """The mean over bootstrap resamples of the lines."""
+    ci: float
+    """Half the width of the 95% confidence interval."""
+    delta: float | None = None
+    """The score less the baseline's, if there is one."""
+    p: float | None = None
+    """How often chance alone would give so large a difference."""
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p is not None and self.p < significance.LEVEL
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
 class Scores:
-    """The scores of one system on one set."""
+    """The scores of one system on one set, under the names that papers give them."""
 
-    bleu: Score
-    chrf: Score
-    chrf_plus_plus: Score
+    by_metric: Mapping[str, Score]
 
     def __iter__(self) -> Iterator[tuple[str, Score]]:
-        """Each score under the name that papers give it."""
-        return iter([("BLEU", self.bleu), ("chrF", self.chrf), ("chrF++", self.chrf_plus_plus)])
+        return iter(self.by_metric.items())
+
+    def __getitem__(self, metric: str) -> Score:
+        return self.by_metric[metric]
+
+    @property
+    def bleu(self) -> Score:
+        return self["BLEU"]
+
+    @property
+    def chrf(self) -> Score:
+        return self["chrF"]
+
+    @property
+    def chrf_plus_plus(self) -> Score:
+        return self["chrF++"]
+
+    @property
+    def ter(self) -> Score:
+        return self["TER"]
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
-        return {name: asdict(value) for name, value in self}
+        return {name: value.to_dict() for name, value in self}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Mapping[str, Any]]) -> Self:
-        return cls(*(Score(**stored[name]) for name in ("BLEU", "chrF", "chrF++")))
+        return cls({name: Score(**value) for name, value in stored.items()})
 
 
 def score_each(
-    systems: Sequence[Sequence[str]],
-    references: Sequence[Sequence[str]],
+    systems: Texts,
+    references: Texts,
     tokenize: str | None = None,
+    metrics: Sequence[str] = OVERLAP_METRICS,
+    test: Test | None = None,
 ) -> list[Scores]:
-    """Each of `references` is a whole translation of the set. `tokenize` is for BLEU."""
-    metrics = _bleu(tokenize), CHRF(), CHRF(word_order=2)
-    by_metric = [_measure(metric, systems, references) for metric in metrics]
-    return [Scores(*scores) for scores in zip(*by_metric, strict=True)]
+    """With a `test`, the first system is the baseline of the others."""
+    counted = count(systems, references, metrics, tokenize)
+    signatures = {name: signature(name, len(references), tokenize, test) for name in counted}
+    return summarise(counted, signatures, test)
 
 
 def score(
@@ -59,48 +91,34 @@ def score(
 
 def chrf(hypotheses: Sequence[str], references: Sequence[str]) -> float:
     """chrF alone, by which training is steered."""
-    return _measure(CHRF(), [hypotheses], [references])[0].score
+    return count([hypotheses], [references], ["chrF"])["chrF"].scores().item()
 
 
-def _measure(
-    metric: Metric, systems: Sequence[Sequence[str]], references: Sequence[Sequence[str]]
-) -> list[Score]:
-    """Sums sacreBLEU's statistics line by line, counting each reference once for all systems.
-
-    Its `corpus_score` would hold the n-grams of all references at once, 50 kB for each line.
-    """
-    for hypotheses in systems:
-        _check_counts(hypotheses, references)
-    totals: list[list[int]] = [[] for _ in systems]
-    for line, texts in enumerate(zip(*references, strict=True)):
-        [ngrams] = metric._cache_references([[text] for text in texts])
-        for total, hypotheses in zip(totals, systems, strict=True):
-            hypothesis = metric._preprocess_segment(hypotheses[line])
-            counts = metric._compute_segment_statistics(hypothesis, ngrams)
-            total[:] = map(sum, zip_longest(total, counts, fillvalue=0))
-    signature = str(metric.get_signature())
-    return [Score(metric._compute_score_from_stats(total).score, signature) for total in totals]
-
-
-def _bleu(tokenize: str | None) -> BLEU:
-    if tokenize is not None and tokenize not in BLEU.TOKENIZERS:
-        raise InputError(
-            f"There is no tokeniser {tokenize!r}. Choose one of {', '.join(BLEU.TOKENIZERS)}."
-        )
-    try:
-        return BLEU(tokenize=tokenize)
-    except (ImportError, RuntimeError, OSError) as error:
-        reason = " ".join(str(error).split())
-        raise InputError(f"sacreBLEU cannot load the tokeniser {tokenize}: {reason}") from error
+def summarise(
+    counted: Mapping[str, Statistics], signatures: Mapping[str, str], test: Test | None
+) -> list[Scores]:
+    """Each system's scores, from the statistics of its lines."""
+    metrics = list(counted.values())
+    resampled = significance.bootstrap(metrics)
+    if test == "randomisation":
+        p_values = significance.randomisation_p_values(metrics)
+    else:
+        p_values = list(map(significance.bootstrap_p_values, metrics, resampled))
+    systems: list[dict[str, Score]] = [{} for _ in metrics[0].counts]
+    for name, metric, samples, ps in zip(counted, metrics, resampled, p_values, strict=True):
+        values = metric.scores().tolist()
+        for index, (found, value) in enumerate(zip(systems, values, strict=True)):
+            delta, p = (value - values[0], ps[index - 1]) if test and index else (None, None)
+            mean, ci = significance.interval(samples[:, index])
+            found[name] = Score(value, signatures[name], mean, ci, delta, p)
+    return list(map(Scores, systems))
 
 
-def _check_counts(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> None:
-    """sacreBLEU would score the lines that the lists have in common, and say nothing."""
-    for reference in references:
-        if len(hypotheses) != len(reference):
-            raise InputError(
-                f"There are {len(hypotheses):,} translations but {len(reference):,} references. "
-                "Give one translation for each reference, in the same order."
-            )
-    if not hypotheses:
-        raise InputError("There is nothing to score. Give at least one reference.")
+def signature(name: str, references: int, tokenize: str | None, test: Test | None) -> str:
+    metric = sacrebleu_metric(name, tokenize)
+    metric.num_refs = references
+    written = metric.get_signature()
+    written.update("bs", significance.RESAMPLES)
+    written.update("ar", significance.TRIALS if test == "randomisation" else None)
+    written.update("seed", significance.SEED)
+    return str(written)

@@ -39,7 +39,7 @@ def read_delimited(file: File, wanted: Wanted) -> Iterator[Unit]:
         return
     heads = {}
     for separator in _SEPARATORS:
-        top = list(islice(_rows(sample, separator, quoting=True), HEAD_ROWS))
+        top = list(islice(split_rows(sample, separator, quoting=True), HEAD_ROWS))
         if head := find_head(top, file, wanted):
             heads[separator] = head
     if not heads:
@@ -49,7 +49,7 @@ def read_delimited(file: File, wanted: Wanted) -> Iterator[Unit]:
         # With no head, the separator is the one that splits the most lines in two.
         separator = max(heads, key=lambda s: sum(text.count(s) == 1 for _, text in sample))
     evidence = _evidence_of_quoting(sample, head) if separator == "\t" else 1
-    rows = _rows(chain(sample, lines), separator, evidence >= 0, len(head.cells))
+    rows = split_rows(chain(sample, lines), separator, evidence >= 0, len(head.cells))
     if evidence > 0:
         rows = ((n, cells, None if problem == _UNCLEAR else problem) for n, cells, problem in rows)
     yield from table_units(_checked(rows, head, separator, wanted), head, file, wanted)
@@ -61,7 +61,7 @@ def _evidence_of_quoting(sample: Sequence[Line], head: Head) -> int:
     Gives the rows that speak for the first, less those that speak for the second.
     """
     escaped = stray = 0
-    for number, cells, problem in _rows(sample, "\t", quoting=True, width=len(head.cells)):
+    for number, cells, problem in split_rows(sample, "\t", quoting=True, width=len(head.cells)):
         text = sample[number - 1][1]
         written = [cell for cell in text.split("\t") if cell.strip('"')]
         if number == (head.line or 1) and all(map(_QUOTED.fullmatch, written)):
@@ -83,7 +83,9 @@ def _is_literal(cell: str) -> bool:
     return '"' in cell
 
 
-def _rows(lines: Iterable[Line], separator: str, quoting: bool, width: int = 0) -> Iterator[Row]:
+def split_rows(
+    lines: Iterable[Line], separator: str, quoting: bool, width: int = 0
+) -> Iterator[Row]:
     """The rows that are not blank. A stray quotation mark never swallows the lines after it."""
     lines, ahead = iter(lines), deque[Line]()
     while line := ahead.popleft() if ahead else next(lines, None):

@@ -13,7 +13,7 @@ from tolka.errors import InputError
 
 
 def read_workbook(file: File, wanted: Wanted) -> Iterator[Unit]:
-    sheets = _sheets(file)
+    sheets = sheets_of(file)
     heads = {name: find_head(rows[:HEAD_ROWS], file, wanted) for name, rows in sheets.items()}
     tables = {name: head for name, head in heads.items() if head}
     if any(head.line for head in tables.values()):
@@ -31,7 +31,7 @@ def read_workbook(file: File, wanted: Wanted) -> Iterator[Unit]:
             yield Unit(line, (), [text], problem="sheet without language heads", sheet=name)
 
 
-def _sheets(file: File) -> dict[str, list[Row]]:
+def sheets_of(file: File) -> dict[str, list[Row]]:
     """The rows that are not blank, of the sheets that have any."""
     with open_bytes(file) as stream:
         content = io.BytesIO(stream.read())

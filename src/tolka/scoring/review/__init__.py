@@ -1,0 +1,1 @@
+"""Human review: a blind sheet out, and scores and agreement back."""
