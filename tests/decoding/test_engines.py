@@ -1,3 +1,6 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import ctranslate2
 import pytest
 import torch
@@ -169,3 +172,25 @@ def test_a_seed_draws_the_same_text_again_and_on_any_cores(bundle, both, sources
         assert drawn(engine, 1) == drawn(engine, 1) != drawn(engine, 2)
     assert drawn(FastEngine(bundle), 1) == drawn(both[0], 1)
     assert len(set(map(tuple, drawn(both[0], 1)))) > len(sources)
+
+
+def test_a_search_is_cut_for_all_cores_only_while_it_is_alone(bundle, sources, monkeypatch):
+    monkeypatch.setattr(engines, "allowed_cores", lambda: 2)
+    engine, sizes = FastEngine(bundle), []
+    busy, released = threading.Event(), threading.Event()
+
+    def batch(sources, *arguments):
+        if len(sources) == 1:
+            busy.set()
+            assert released.wait(30)
+        sizes.append(len(arguments[-1]))
+        return dict.fromkeys(arguments[-1])
+
+    monkeypatch.setattr(engine, "_batch", batch)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(engine.translate, sources[:1], Decoding())
+        assert busy.wait(30)
+        engine.translate(sources[:1] * 6, Decoding())
+        released.set()
+    engine.translate(sources[:1] * 6, Decoding())
+    assert sizes == [6, 1, 3, 3]

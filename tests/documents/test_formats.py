@@ -1,13 +1,14 @@
 import gzip
 import subprocess
 import sys
+import textwrap
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tolka.cli.documents import is_document, translate_file
-from tolka.documents.formats import SUFFIXES, translate_document
+from tolka.cli.documents import translate_file
+from tolka.documents.formats import translate_document
 from tolka.documents.limits import MAX_DEPTH, MAX_MARKUP, TooLargeError
 from tolka.errors import InputError
 from tolka.translation.results import Doubt, Translation
@@ -16,6 +17,51 @@ from tolka.translation.results import Doubt, Translation
 def test_text_keeps_its_lines_and_layout(run, shout):
     text = "\ufeff  eins\r\n\r\nzwei\tdrei \r\nvier"
     assert run(text, "A.TXT", shout) == text.upper()
+
+
+SENTENCES = [
+    "Die Sorben wohnen seit dem 6. Jahrhundert in der Lausitz und sprechen z. B. Obersorbisch.",
+    "Ihre Sprache wird an vielen Schulen der Region unterrichtet, auch in der Stadt Bautzen.",
+]
+
+
+@pytest.mark.parametrize("width", range(58, 82, 3))
+def test_a_wrapped_sentence_is_translated_whole_and_wrapped_again(run, mirror, width):
+    lines = textwrap.wrap(" ".join(SENTENCES), width, subsequent_indent="  ")
+    found = run("\r\n".join(["Titel", *lines, "", "Ende"]), "a.txt", mirror).split("\r\n")
+    assert all(any(sentence in sent for sent in mirror.sentences) for sentence in SENTENCES)
+    assert (found[0], found[-2:], len(found)) == ("Gvgry", ["", "Raqr"], len(lines) + 3)
+    assert all(line.startswith("  ") for line in found[2:-2])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        SENTENCES,
+        ["Jan Nowak", "am Markt 3", "in Bautzen"],
+        [SENTENCES[0], "Eine Überschrift, die lang ist und doch keinen Punkt hat", SENTENCES[1]],
+        [f"- {sentence[:-1]}" for sentence in SENTENCES],
+        [sentence[:-1].replace(" ", "\t", 1) for sentence in SENTENCES],
+    ],
+    ids=["sentences", "address", "heading", "list", "table"],
+)
+def test_lines_that_no_margin_ended_stay_apart(run, mirror, lines):
+    run("\n".join(lines), "a.txt", mirror)
+    assert mirror.sentences == [cell for line in lines for cell in line.split("\t")]
+
+
+@given(st.lists(st.sampled_from(["Wort " * 13, "ab", " ", "\n", "\r\n", "\t", "."]), max_size=9))
+def test_text_has_a_line_out_for_each_line_in_however_short_the_translation(run, parts):
+    text = "".join(parts)
+    found = run(text, "a.txt", lambda texts: [Translation("x") for _ in texts])
+    assert found.count("\n") == text.count("\n")
+
+
+def test_the_command_translates_text_as_the_service_does(run, mirror, tmp_path):
+    text = textwrap.fill(" ".join(SENTENCES), 60) + "\n"
+    (tmp_path / "a.txt").write_bytes(text.encode())
+    translate_file(tmp_path / "a.txt", tmp_path / "b.txt", mirror, "de", "hsb")
+    assert (tmp_path / "b.txt").read_bytes().decode() == run(text, "a.txt", mirror)
 
 
 @pytest.mark.parametrize("codec", ["cp1252", "utf-16", "utf-16-le"])
@@ -60,9 +106,8 @@ def test_the_command_writes_the_file_and_names_doubtful_places(tmp_path, caplog)
     doubtful = Translation("x", frozenset({Doubt.LOOP}))
     translate_file(source, output, lambda texts: [doubtful for _ in texts], "de", "hsb")
     assert output.read_text() == "<p>12\n<p>x"
-    assert "Check line 2 of" in caplog.text
+    assert "Check line 2:" in caplog.text
     assert "Geheim" not in caplog.text
-    assert [suffix for suffix in SUFFIXES if not is_document(tmp_path / f"a{suffix}")] == [".txt"]
 
 
 def test_documents_need_no_heavy_library():

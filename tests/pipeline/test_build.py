@@ -10,6 +10,7 @@ from tolka.pipeline.budget import Scoring, dev_lines, reserve
 from tolka.pipeline.jobs import load_dev
 from tolka.pipeline.planning import REFERENCE_DEVICE, Plan
 from tolka.pipeline.sizing import Methods
+from tolka.server.feedback import Feedback
 from tolka.training.settings import Training
 
 
@@ -154,6 +155,14 @@ def test_a_corpus_too_large_for_the_time_is_sampled_before_it_is_cleaned(
     monkeypatch.setattr("tolka.pipeline.build._ROWS_ALWAYS_USED", 50)
     space = composed(project.corpus("a"), time="0.06s")
     assert space.corpora.as_given("train").origins[0].rows == 60
+
+
+def test_a_server_s_corrections_are_a_corpus(project, composed):
+    feedback = Feedback(project.folder / "corrections.jsonl")
+    feedback.add("qaa", "qab", "one two.", "three four.")
+    feedback.add("qab", "qaa", "five six.", "seven eight.")
+    space = composed([*project.corpus("a", rows=30), project.folder / "corrections.jsonl"])
+    assert space.corpora.as_given("train").rows == 32
 
 
 def test_folders_archives_and_tables_are_read(project, composed):

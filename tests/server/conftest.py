@@ -13,8 +13,6 @@ from tolka.languages.detection import learn_profile
 from tolka.translation.switchboard import Switchboard
 from tolka.translation.translator import Translator
 
-from ..translation.conftest import make_model, vocabulary  # noqa: F401
-
 # The models have random weights, so what must read well comes from a translation memory.
 MEMORY = {
     "Guten Tag.": "Dobry dźeń.",
@@ -54,7 +52,7 @@ def memory(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def models(make_model):  # noqa: F811
+def models(make_model):
     """German and Sorbian both ways, and Sorbian to Sámi, which German reaches through it."""
     folders = [make_model([("de", "hsb"), ("hsb", "de")]), make_model([("hsb", "se")], seed=1)]
     texts = {"de": MEMORY.keys(), "hsb": MEMORY.values(), "se": SAMI}

@@ -37,6 +37,7 @@ def test_every_kind_of_request_gives_the_same(client):
         client.post("/translate", json=fields),
         client.post("/translate", data=fields),
         client.post("/translate", params=fields),
+        client.post("/translate", content=json.dumps(fields)),
         client.post("/translate", files={name: (None, value) for name, value in fields.items()}),
         client.post("/translate", content="q=Die Straße ist lang.&source=de&target=hsb".encode()),
         client.post(
@@ -45,7 +46,7 @@ def test_every_kind_of_request_gives_the_same(client):
             headers={"Content-Type": "application/json; charset=utf-8"},
         ),
     ]
-    assert [each.json() for each in answers] == [{"translatedText": "Dróha je dołha."}] * 6
+    assert [each.json() for each in answers] == [{"translatedText": "Dróha je dołha."}] * 7
 
 
 def test_a_list_gets_lists(client, switchboard):
@@ -85,6 +86,25 @@ def test_text_in_the_target_language_comes_back_as_it_is(client):
     answer = translate(client, "Dróha je dołha.", source="auto")
     assert answer["translatedText"] == "Dróha je dołha."
     assert answer["detectedLanguage"] == {"confidence": 100, "language": "hsb"}
+
+
+def test_each_text_of_a_list_is_translated_from_its_own_language(client):
+    texts = ["Wjeselimy so na Waš wopyt.", "Das Haus steht am See.", "Dróha je dołha."]
+    answer = translate(client, texts, source="auto")
+    assert answer["translatedText"] == [texts[0], "Dom steji při jězorje.", texts[2]]
+    assert [each["language"] for each in answer["detectedLanguage"]] == ["hsb", "de", "hsb"]
+
+
+@pytest.mark.parametrize("unused", [None, ""])
+def test_an_unused_option_may_be_sent(client, unused):
+    options = dict.fromkeys(["alternatives", "format", "api_key", "domain"], unused)
+    assert translate(client, "Guten Tag.", **options) == {"translatedText": "Dobry dźeń."}
+    answer = client.post("/v2", json={"text": "Guten Tag.", "src": "de", "tgt": "hsb", **options})
+    assert answer.json() == {"result": "Dobry dźeń."}
+
+
+def test_html_through_a_pivot_says_so(client):
+    assert translate(client, "<p>Guten Tag.</p>", target="se", format="html")["pivot"] == "hsb"
 
 
 def test_html_keeps_its_markup(client):

@@ -137,6 +137,25 @@ def test_work_stops_when_its_client_leaves(engine, service):
     assert {batch[0] for batch in engine.batches} - {"slow 0"} == {"later"}
 
 
+def test_a_body_that_stalls_is_408_and_gives_up_its_place(engine, monkeypatch):
+    async def stalling():
+        yield b"{"
+        await asyncio.Event().wait()
+
+    async def main():
+        service = Service(engine, Languages([ORDER[:2]], []), Limits(queue=1))
+        transport = httpx.ASGITransport(create_app(service, Keys(), Sites([], True), None))
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
+            with monkeypatch.context() as patch:
+                patch.setattr("tolka.server.gate._PATIENCE", 0)
+                stalled = await client.post("/v2", content=stalling())
+            return stalled, await client.post("/v2", json={"text": "a", "src": "de", "tgt": "hsb"})
+
+    stalled, later = asyncio.run(main())
+    assert (stalled.status_code, "too slowly" in stalled.json()["detail"]) == (408, True)
+    assert later.json() == {"result": "A"}
+
+
 def test_a_crash_is_answered_and_logged_without_its_text(service, caplog, monkeypatch):
     async def main():
         transport = httpx.ASGITransport(create_app(service, Keys(), Sites([], True), None))

@@ -73,7 +73,18 @@ def test_a_failure_midway_leaves_the_old_output_and_nothing_else(model, tmp_path
 def test_an_output_that_cannot_be_written_is_named(model, tmp_path):
     for output in tmp_path, tmp_path / "none" / "out":
         with pytest.raises(InputError, match="Cannot write"):
-            command([model], input_file=model / "model.json", output_file=output)
+            command([model], input_file=model / "model.json", lines=True, output_file=output)
+
+
+@pytest.mark.parametrize(
+    ("read", "written", "message"),
+    [("a.PDF", "b", "--lines"), ("a.html", "b.docx", "in .html"), ("a.docx", "b.pdf", "in .docx")],
+)
+def test_no_file_is_made_that_would_not_open(model, tmp_path, read, written, message):
+    (tmp_path / read).write_text("Das Haus\n")
+    with pytest.raises(InputError, match=message):
+        command([model], input_file=tmp_path / read, output_file=tmp_path / written)
+    assert not (tmp_path / written).exists()
 
 
 def test_json_lines_hold_what_python_gets(model, tmp_path):

@@ -62,6 +62,12 @@ def test_a_line_of_5000_words_comes_back_whole(run, lines):
     assert max(map(len, seen)) < 200
 
 
+def test_a_text_with_no_sentence_ends_is_taken_in_parts_around_what_is_protected(run):
+    tag = f'<a title="{"da, " * 200}">'
+    found, _ = run(f"{'Haus ' * 150}{tag}{' Haus' * 150}", lambda text, _: text.replace("a", "o"))
+    assert found.text == f"{'Hous ' * 150}{tag}{' Hous' * 150}"
+
+
 def test_capitals_are_translated_in_their_usual_case_and_restored(run):
     found, seen = run("DAS HAUS STEHT IN DER EU", lambda *_: "Dom steji w EU")
     assert (found.text, seen) == ("DOM STEJI W EU", ["Das Haus steht in der EU"])
@@ -84,7 +90,8 @@ def test_protected_parts_survive_any_model(run, answer, expected):
 def test_a_word_in_a_script_that_the_model_never_saw_is_kept(run):
     found, _ = run("Das Haus in Москва da", lambda text, _: re.sub("[а-я]", "?", text))
     assert found.text == "Das Haus in Москва da"
-    assert run("Дом в Москве")[1] == ["Дом в Москве"]
+    assert run("Дом в Москве") == (Translation("Дом в Москве", frozenset({Doubt.SCRIPT})), [])
+    assert run("Da Москва")[0] == Translation("[Da Москва]", frozenset({Doubt.SCRIPT}))
 
 
 def test_a_loop_or_a_limit_hit_is_retried(run):

@@ -9,6 +9,7 @@ from tolka.translation.results import Doubt
 from tolka.translation.sentences import peel, split_long, split_sentences
 
 FRAGMENTS = ["<b>", "</b>", "%s", "{x}", "www.a.de", "a@b.de", "😀", " ", ". ", "Wort", "35", "\t"]
+FRAGMENTS += ["*", "]", "(a)", "`", "}", " > ", "#ab", "abc.at", "|"]
 TEXTS = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=12).map("".join)
 
 
@@ -24,6 +25,10 @@ TEXTS = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=12).
         ("de", "Nach Abs. 3 gilt der hl. Kyrill in der SPD. |Gut."),
         ("de", "Name\t|Wert\n|neue Zeile"),
         ("de", "DAS IST GUT. |ES REGNET."),
+        ("de", "das haus steht. |kommt dr. kral am 3. märz? |ja! |„gut!“ sagt er."),
+        ("de", "Es ist ugs. für Haus, hurra! sagt er."),
+        ("de", "Es steht am See.|Kinder spielen bei Prof.Kral!|Gut."),
+        ("de", "Das ist Plan B. |Die Kinder, Hunde usw. |Dann kam B. Kral."),
         ("en", "Mr. Lee is 30. |He left."),
         ("se", "Son bođii 3. beaivvi. |Geahča siiddu 2. |Oassi lea dás."),
         (
@@ -70,6 +75,9 @@ def test_a_long_sentence_is_cut_at_a_clause_before_a_word():
         "jan.nowak+x@post.example",
         *["{name}", "{0}", "{}", "{{ user.name }}", "${HOME}", "%s", "%1$d", "%(count)s", "%.2f"],
         *["%zu", "%lld", "%.*s", "%'d", "%%", "--dry-run", "<1 id=7>", "</1>", "<2 id=8/>"],
+        *["sorben.at", "Sorben.de", "bericht_2020.pdf", "/home/anna/daten", "~/a/b.txt", "@anna"],
+        *["{ $name }", "{0, number}", "{n, plural, one {#", "} other {#", "user_id", "#sorben"],
+        *["**", "|", "`ls -l`", "](https://a.example/b)", "["],
         *["%USER%", "$name", '<a href="x">', "<br/>", "&amp;", "👩‍👩‍👧", "🇩🇪", "A1" * 40],
     ],
 )
@@ -78,7 +86,16 @@ def test_protected_parts_are_found_without_the_punctuation_around_them(kept):
 
 
 @pytest.mark.parametrize(
-    "text", ["50% der 5%ige 10 %", "z.B. a < b > c", "US$ 5 und/oder © 3.5.", "so--und -- so"]
+    "text",
+    [
+        "50% der 5%ige 10 %",
+        "z.B. u.a. Dr.med.",
+        "US$ 5 und/oder © 3.5.",
+        "so--und -- so",
+        "Lehrer*innen, Lehrer_innen",
+        "1/2/3 km/h er/sie/es",
+        "d´r Hans`s geht`s",
+    ],
 )
 def test_ordinary_text_holds_nothing_protected(text):
     assert Protected.of(text).kept == []
@@ -111,6 +128,14 @@ def test_a_loop_is_a_repeat_that_the_source_does_not_explain():
 def test_numbers_may_change_their_form_but_not_their_value():
     assert lost_numbers("10.000 um 14.00 am 03.5.", "10 000 w 14 hodź. 3. 5.") == []
     assert lost_numbers("12 und 12 und 7", "112 a 12 a 7") == ["12"]
+    assert lost_numbers("am 3.5. oder 3.05.2020", "03.05. abo 3. 5. 2020") == []
+    assert lost_numbers("1,05 um 14:07, 0,8, 03591", "1,5 w 14:7, 8, 3591") == [
+        "05",
+        "07",
+        "0",
+        "03591",
+    ]
+    assert lost_numbers("1,5 und 2,05", "1,05 and 2.05.") == ["5"]
     assert mend_numbers("48213 im Jahr 1989", "4813 w lěće 1989") == "48213 w lěće 1989"
     assert mend_numbers("die 1990er um 3", "90. lěta w 15") == "90. lěta w 15"
 

@@ -14,6 +14,7 @@ from tolka.pipeline import packaging
 from tolka.pipeline.packaging import package_ensemble
 from tolka.subwords.learning import VocabularySettings, learn_vocabulary
 from tolka.translation.direction import Direction
+from tolka.translation.route import LONGEST_SENTENCE
 from tolka.translation.translator import Translator
 
 TEXTS = ["Das Haus steht.", "Die Straße"]
@@ -130,6 +131,14 @@ def test_alternatives_are_distinct_ranked_and_leave_the_translation_alone(model)
     assert all("www.a.de/x" in other.text for other in found[0].alternatives)
     with pytest.raises(InputError, match="0 to 10"):
         translator.results(texts, alternatives=11)
+
+
+def test_no_part_of_a_text_is_long_enough_to_hold_up_a_server(translator):
+    text = "Das Haus steht ugs. da und " * 400
+    parts = translator.sentences(text)
+    assert "".join(parts) == text
+    assert max(map(len, parts)) <= LONGEST_SENTENCE
+    assert [translator.sentences(part) for part in parts] == [[part] for part in parts]
 
 
 def test_sentences_translate_as_their_text_does_from_any_thread(translator):

@@ -1,31 +1,47 @@
 """`tolka translate` when the input is a document."""
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tolka.corpus.lines import open_bytes, unpacked_name
 from tolka.documents.limits import MAX_FILE
 from tolka.documents.suffixes import FORMATS
-from tolka.translation.files import open_output
-from tolka.translation.results import Doubt
+from tolka.errors import InputError
+from tolka.translation.files import open_output, read_chunks
+from tolka.translation.results import warn
 
 if TYPE_CHECKING:
     from tolka.documents.job import Translate
 
-logger = logging.getLogger(__name__)
+_BINARY = {".doc", ".epub", ".odp", ".ods", ".odt", ".pdf", ".pptx", ".rtf", ".xls", ".xlsx"}
+# Translated line by line, these would lose their syntax.
+_OTHERS = {*_BINARY, ".json", ".tmx", ".vtt", ".xml", ".yaml", ".yml"}
 
-_MOST_NAMED = 20
+
+def format_of(path: Path | None) -> str | None:
+    return FORMATS.get(unpacked_name(path).suffix.lower()) if path else None
 
 
-def is_document(path: Path | None) -> bool:
-    """Plain text is none, since it can be streamed."""
-    return path is not None and FORMATS.get(unpacked_name(path).suffix.lower(), "text") != "text"
+def check_formats(path: Path | None, output: Path | None) -> None:
+    """Refuses to make a file that its program could not open."""
+    read, written = (unpacked_name(p).suffix.lower() if p else "" for p in (path, output))
+    if read in _OTHERS:
+        raise InputError(
+            f"{path} is not a kind of document that Tolka translates. Save it as one of "
+            f"{', '.join(FORMATS)}, or add --lines to read it as plain text."
+        )
+    if FORMATS.get(written, "text") not in ("text", FORMATS.get(read)) or written in _BINARY:
+        raise InputError(
+            f"{output} would not be what its name says, as a translation has the format of its "
+            f"source. Give -o a name that ends in {read or '.txt'}."
+        )
 
 
 def translate_file(
     path: Path, output: Path | None, translate: "Translate", source: str, target: str
 ) -> None:
+    if format_of(path) == "text":
+        return _stream_text(path, output, translate, source, target)
     from tolka.documents.formats import translate_document
 
     with open_bytes(path) as stream:
@@ -34,9 +50,19 @@ def translate_file(
     with open_output(output) as stream:
         translated = translate_document(data, name, translate, source, target)
         stream.write(translated.data)
-    for doubt in Doubt:
-        places = list(dict.fromkeys(f.place for f in translated.flags if doubt in f.doubts))
-        if places:
-            more = f" and {len(places) - _MOST_NAMED} more" if len(places) > _MOST_NAMED else ""
-            named = ", ".join(places[:_MOST_NAMED]) + more
-            logger.warning("Check %s of %s: the translation %s.", named, name, doubt.value)
+    return warn(translated.flags)
+
+
+def _stream_text(
+    path: Path, output: Path | None, translate: "Translate", source: str, target: str
+) -> None:
+    from tolka.documents.job import Job
+    from tolka.documents.plain import translate_lines
+
+    first = 1
+    with open_output(output) as stream:
+        for lines in read_chunks(path):
+            job = Job(str(path), translate, source, target)
+            stream.write(f"{translate_lines(lines, job, first)}\n".encode())
+            warn(job.flags)
+            first += len(lines)

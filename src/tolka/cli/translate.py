@@ -55,8 +55,8 @@ def command(
         typer.Option("--json", help="Write each line as JSON, with its doubts and fuzzy matches."),
     ] = False,
 ) -> None:
-    """Translate text line by line, or a document: HTML, DOCX, SRT, XLIFF or PO."""
-    from tolka.cli.documents import is_document, translate_file
+    """Translate text line by line, or a document: TXT, HTML, DOCX, SRT, XLIFF or PO."""
+    from tolka.cli.documents import check_formats, format_of, translate_file
     from tolka.errors import InputError
     from tolka.translation.files import check_apart, open_output, read_chunks
     from tolka.translation.translator import open_models
@@ -64,9 +64,12 @@ def command(
     input_file, output_file = (None if str(p) == "-" else p for p in (input_file, output_file))
     for read in input_file, *(glossary or ()), *(memory or ()):
         check_apart(read, output_file)
+    if not lines:
+        check_formats(input_file, output_file)
     translator = open_models(models, beam, glossary, memory)
-    if input_file and is_document(input_file) and not lines:
-        if as_json or alternatives:
+    kind, as_json = None if lines else format_of(input_file), as_json or bool(alternatives)
+    if input_file and kind and not (as_json and kind == "text"):
+        if as_json:
             raise InputError(
                 f"{input_file} is a document, which has no room for JSON or alternatives. "
                 "Leave those options out, or add --lines to read it as plain text."
@@ -76,7 +79,7 @@ def command(
         return translate_file(input_file, output_file, translate, source, target)
     chunks = read_chunks(input_file)
     done: Iterator[list[str]]
-    if as_json or alternatives:
+    if as_json:
         results = translator.stream_results(chunks, source, target, lines, alternatives)
         done = ([json.dumps(r.to_dict(), ensure_ascii=False) for r in chunk] for chunk in results)
     else:

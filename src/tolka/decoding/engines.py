@@ -60,6 +60,8 @@ class FastEngine:
         self._suppress = [self._spell([token]) for token in bundle.vocabulary.unwritable]
         self._cores = allowed_cores()
         self._work = 0
+        self._searches: set[int] = set()
+        """The threads that are searching now."""
         try:
             self._size = (bundle.engine / "model.bin").stat().st_size
             # Workers with a batch each beat threads that share one: a step's matrices are small.
@@ -121,12 +123,19 @@ class FastEngine:
         decoding: Decoding,
         translator: ctranslate2.Translator,
     ) -> Found:
-        tokens = GPU_BATCH // decoding.beam
-        if translator is self._cpu:
-            share = -(-len(sources) // self._cores) * max(map(len, sources), default=0)
-            tokens = min(CPU_BATCH // decoding.beam, share)
-        # A batch waits ready for each worker, so that none idles while Python reads its results.
-        return _gather(partial(run, translator), list(batches(sources, tokens)), 2 * self._cores)
+        """Small batches cost more for each source, so a search is cut only for its own workers."""
+        self._searches.add(threading.get_ident())
+        try:
+            tokens = GPU_BATCH // decoding.beam
+            if translator is self._cpu:
+                workers = -(-self._cores // len(self._searches))
+                share = -(-len(sources) // workers) * max(map(len, sources), default=0)
+                tokens = min(CPU_BATCH // decoding.beam, share)
+            # A batch waits ready for each worker, so that none idles while Python reads results.
+            dealt = list(batches(sources, tokens))
+            return _gather(partial(run, translator), dealt, 2 * self._cores)
+        finally:
+            self._searches.discard(threading.get_ident())
 
     def _sample(
         self,

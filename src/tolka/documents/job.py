@@ -6,6 +6,7 @@ The model gets whole sentences without tags, and then the phrases that locate th
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import regex
 
@@ -23,8 +24,7 @@ Translate = Callable[[Sequence[str]], list[Translation]]
 _LINE = regex.compile(r"[^\n]+")
 
 
-@dataclass(frozen=True)
-class Flag:
+class Flag(NamedTuple):
     """A passage that should be checked."""
 
     place: str

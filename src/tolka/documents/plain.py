@@ -1,10 +1,23 @@
 """Plain text, and the decoding that the other formats of plain lines share."""
 
 from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+import regex
 
 from tolka.corpus.lines import not_utf8
 from tolka.documents.job import Job
-from tolka.documents.tokens import Passage, text_of
+from tolka.documents.strings import write_string
+from tolka.documents.tokens import Kind, Passage, Tag, Token
+from tolka.translation.sentences import runs_on
+
+# The widths at which people and programs wrap text. Shorter lines are lists or verse.
+_MARGINS = range(50, 121)
+_BREAK = regex.compile(r"((?<!\s)[^\S\n]*+\n\s*+)")
+_COLUMNS = regex.compile(r"\S(?:\t| {3})\s*+\S|\|")
+# A line that opens with a bullet, a number in a list, or any other sign but a quotation mark.
+_ITEM = regex.compile(r"\s*+(?:\d{1,2}\.\s|\w{1,2}\)\s|[^\w\p{Quotation_Mark}(])")
 
 
 def decode(data: bytes, name: str, charset: str = "utf-8") -> tuple[str, str]:
@@ -26,8 +39,42 @@ def line_end(text: str) -> str:
 
 
 def translate_text(data: bytes, job: Job) -> bytes:
-    """One line out for each line in."""
     mark, text = decode(data, job.name)
-    lines = enumerate(text.split("\n"), 1)
-    results = job.translate([Passage(f"line {number}", [line]) for number, line in lines])
-    return (mark + "\n".join(text_of(result.tokens) for result in results)).encode()
+    return (mark + translate_lines(text.split("\n"), job)).encode()
+
+
+def translate_lines(lines: Sequence[str], job: Job, first: int = 1) -> str:
+    """As many lines as were given. A wrapped sentence is translated whole, and wrapped again."""
+    passages = []
+    for run in _runs(lines, job.source):
+        passages.append(Passage(f"line {first}", _unwrapped(run)))
+        first += len(run)
+    return "\n".join(write_string(result.tokens) for result in job.translate(passages))
+
+
+def _runs(lines: Sequence[str], language: str) -> Iterator[list[str]]:
+    """Each line with those that its last sentence runs on to."""
+    for _, group in groupby(lines, lambda line: bool(line.strip())):
+        paragraph = list(group)
+        # A margin never breaks an address, so a line of one word says nothing about it.
+        margin = max((len(line.rstrip()) for line in paragraph if " " in line.strip()), default=0)
+        run = paragraph[:1]
+        for before, after in pairwise(paragraph):
+            if not (_is_full(before, after, margin) and runs_on(before, after, language)):
+                yield run
+                run = []
+            run.append(after)
+        yield run
+
+
+def _is_full(line: str, after: str, margin: int) -> bool:
+    """Whether the next word had no room, where some programs leave a tenth to even lines out."""
+    if margin not in _MARGINS or _COLUMNS.search(line) or _COLUMNS.search(after):
+        return False
+    needed = len(line.rstrip()) + 1 + len(after.split()[0])
+    return needed > 0.9 * margin and not _ITEM.match(after)
+
+
+def _unwrapped(run: Sequence[str]) -> list[Token]:
+    parts = _BREAK.split("\n".join(run))
+    return [Tag(Kind.WRAP, part) if index % 2 else part for index, part in enumerate(parts)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 import regex
 
@@ -11,7 +10,7 @@ from tolka.documents.plain import decode, line_end
 from tolka.documents.strings import read_string, write_string
 from tolka.documents.tokens import Kind, Passage, Tag, Token, text_of
 from tolka.errors import InputError
-from tolka.translation.sentences import split_sentences
+from tolka.translation.sentences import runs_on
 
 _TIME = r"(\d{1,3}):(\d\d?):(\d\d?)(?:[,.:](\d{1,3}))?"
 _TIMES = regex.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
@@ -19,7 +18,6 @@ _LINES = regex.compile(r"\r*\n|\r")
 _OVERRIDE = regex.compile(r"(\{\\[^{}]{0,200}\})")
 _SPEAKER = regex.compile(r"\s*(?:[-–—]|>>|\p{Lu}[\p{Lu} ]{1,30}:|[♪♫\[(])")
 _CLOSED = regex.compile(r"(?r)[♪♫\])]\s*\Z")
-_STOPPED = regex.compile(r"(?r)[\p{Sentence_Terminal}…][\p{Quotation_Mark}\s]*\Z")
 _FORMATS = ("b", "font", "i", "s", "u")
 _CUE, _LINE = "end of cue", "end of line"
 # Without these, subtitles with no punctuation would be one sentence, and drift off the picture.
@@ -107,9 +105,7 @@ def _continues(first: _Cue, second: _Cue, language: str) -> bool:
         return False
     if not before or not after or _parted(before, after):
         return False
-    # A full stop may belong to an abbreviation or an ordinal.
-    ends = accumulate(map(len, split_sentences(f"{before} {after}", language)))
-    return len(before) + 1 not in ends and (after[0].isalnum() or not _STOPPED.search(before))
+    return runs_on(before, after, language)
 
 
 def _parted(before: str, after: str) -> bool:

@@ -71,7 +71,7 @@ def routes(service: Service, keys: Keys) -> APIRouter:
     @router.post("/listPairs", include_in_schema=False)
     @router.get("/listPairs", response_model=PairList, openapi_extra=documented_query(ListRequest))
     async def list_pairs(request: Request) -> Response:
-        asked = ListRequest.model_validate(await read_fields(request))
+        asked = ListRequest.read(await read_fields(request))
         only = asked.src and canonical(asked.src)
         pairs = []
         for source, target in service.switchboard.directions:
@@ -85,7 +85,7 @@ def routes(service: Service, keys: Keys) -> APIRouter:
 
 
 async def answer(service: Service, fields: Mapping[str, Any]) -> Response:
-    asked = PairRequest.model_validate(fields)
+    asked = PairRequest.read(fields)
     codes = asked.langpair.split("|")
     if len(codes) != 2 or not all(codes):
         raise InputError("That pair is invalid, use e.g. eng|spa")
@@ -95,7 +95,7 @@ async def answer(service: Service, fields: Mapping[str, Any]) -> Response:
         raise InputError("That pair is not installed") from None
     translate = service.html if asked.format.startswith("html") else service.texts
     found = await translate([asked.q], order)
-    added = remarks(found, order, service.switchboard, listed=False)
+    added = remarks(found, listed=False)
     return _envelope({"translatedText": found[0].text} | added)
 
 

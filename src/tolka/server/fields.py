@@ -1,7 +1,7 @@
 """A request's fields, whether they come as JSON, as a form or in the address."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -25,6 +25,16 @@ class Shape(BaseModel):
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 
+    @classmethod
+    def read(cls, fields: Mapping[str, Any]) -> Self:
+        """Clients send an option that they don't use as null, or in a form as empty."""
+        declared = cls.model_fields.items()
+        options = [
+            name for name, each in declared if not each.is_required() and each.default is not None
+        ]
+        unused = [name for name in options if fields.get(name) in (None, "")]
+        return cls.model_validate({k: v for k, v in fields.items() if k not in unused})
+
 
 async def read_fields(request: Request) -> dict[str, Any]:
     """The body's fields over those of the address. One that is repeated is a list."""
@@ -42,7 +52,8 @@ async def read_fields(request: Request) -> dict[str, Any]:
             await form.close()
         fields |= _gather(items)
     elif body:
-        fields |= _json(body) if kind.endswith("json") else _form(body)
+        # `curl -d` calls whatever it sends a form.
+        fields |= _json(body) if kind.endswith("json") or body[:1] == b"{" else _form(body)
     request.scope["fields"] = fields
     return fields
 

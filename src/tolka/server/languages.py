@@ -16,6 +16,7 @@ from tolka.languages.orthography import orthography
 _MOST_BUTTONS = 40
 # Enough of a document to tell its language.
 _SAMPLE_TEXTS = 200
+_CLEAR = 0.99
 
 
 class Languages:
@@ -48,6 +49,14 @@ class Languages:
     ) -> list[tuple[str, float]]:
         """Languages with their probabilities, the likeliest first."""
         return self._detector.rank(" ".join(texts[:_SAMPLE_TEXTS]), among or self.targets)
+
+    def detect_each(self, texts: Sequence[str], among: Sequence[str]) -> list[tuple[str, float]]:
+        """A list may mix languages. The texts that are unclear alone are judged together."""
+        alone = {text: self.detect([text], among)[0] for text in dict.fromkeys(texts)}
+        unclear = [text for text, (_, probability) in alone.items() if probability < _CLEAR]
+        if len(unclear) > 1:
+            alone |= dict.fromkeys(unclear, self.detect(unclear, among)[0])
+        return [alone[text] for text in texts]
 
     def special_letters(self, code: str) -> list[str]:
         """The letters that a plain keyboard lacks."""

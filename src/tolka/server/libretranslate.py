@@ -19,9 +19,9 @@ from tolka.server.downloads import Downloads
 from tolka.server.feedback import Feedback
 from tolka.server.fields import FORM, JSON, MULTIPART, Code, Shape, Text, documented
 from tolka.server.refusals import LibreTranslateFailure, RefusalError, failures
-from tolka.server.remarks import Remarks, doubt_codes, like_request, remarks
+from tolka.server.remarks import Remarks, like_request, remarks
 from tolka.server.service import Service
-from tolka.translation.results import MAX_ALTERNATIVES
+from tolka.translation.results import MAX_ALTERNATIVES, Translation, codes
 
 AUTO = "auto"
 
@@ -38,7 +38,7 @@ class Pair(Keyed):
 
 class TextRequest(Pair):
     q: Text | Annotated[list[str], Field(min_length=1)]
-    format: Literal["text", "html", ""] | None = "text"
+    format: Literal["text", "html"] = "text"
     alternatives: Annotated[int, Field(ge=0, le=MAX_ALTERNATIVES)] = 0
     """How many other translations to give at most. There are none for HTML."""
 
@@ -91,10 +91,11 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
     switchboard, languages = service.switchboard, service.languages
     downloads = Downloads(room=service.limits.documents * service.limits.file)
 
-    def detect(texts: Sequence[str], target: str) -> dict[str, Any]:
+    async def detect(texts: Sequence[str], target: str) -> list[tuple[str, float]]:
         """Among the languages that can be translated into the target, and the target itself."""
         target = _reachable(service, target)
-        return _detection(*languages.detect(texts, [*languages.sources(target), target])[0])
+        among = [*languages.sources(target), target]
+        return await asyncio.to_thread(languages.detect_each, texts, among)
 
     @router.post(
         "/translate", response_model=TextAnswer, openapi_extra=documented(TextRequest, JSON, FORM)
@@ -104,27 +105,31 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
         fields = await keys.admit(request)
         if "langpair" in fields:
             return await apertium.answer(service, fields)
-        asked = TextRequest.model_validate(fields)
+        asked = TextRequest.read(fields)
         listed = isinstance(asked.q, list)
         texts = asked.q if isinstance(asked.q, list) else [asked.q]
         service.check_length(texts)
-        detected = detect(texts, asked.target) if asked.source == AUTO else None
-        source = detected["language"] if detected else asked.source
+        detected = await detect(texts, asked.target) if asked.source == AUTO else []
+        sources = [language for language, _ in detected] or [asked.source] * len(texts)
+        work = service.html if asked.format == "html" else service.texts
+        found = list(map(Translation, texts))
+        for source in dict.fromkeys(sources):
+            # Clients that detect the source expect a text in the target language back as it is.
+            if not languages.same(source, asked.target):
+                order = Order(*switchboard.choose(source, asked.target), asked.alternatives)
+                own = [index for index, each in enumerate(sources) if each == source]
+                for index, each in zip(
+                    own, await work([texts[i] for i in own], order), strict=True
+                ):
+                    found[index] = each
 
-        answer: dict[str, Any] = {"translatedText": asked.q}
-        others: list[list[str]] = [[] for _ in texts]
-        # Clients that detect the source expect a text in the target language back as it is.
-        if not languages.same(source, asked.target):
-            order = Order(*switchboard.choose(source, asked.target), asked.alternatives)
-            found = await (service.html if asked.format == "html" else service.texts)(texts, order)
-            answer["translatedText"] = like_request([each.text for each in found], listed)
-            answer |= remarks(found, order, switchboard, listed)
-            others = [[other.text for other in each.alternatives] for each in found]
+        lists: dict[str, list[Any]] = {"translatedText": [each.text for each in found]}
         if detected:
-            answer["detectedLanguage"] = like_request([detected] * len(texts), listed)
+            lists["detectedLanguage"] = [_detection(*each) for each in detected]
         if asked.alternatives:
-            answer["alternatives"] = like_request(others, listed)
-        return JSONResponse(answer)
+            lists["alternatives"] = [[other.text for other in each.alternatives] for each in found]
+        answer = {name: like_request(values, listed) for name, values in lists.items()}
+        return JSONResponse(answer | remarks(found, listed))
 
     @router.post(
         "/translate_file",
@@ -133,7 +138,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
     )
     async def translate_file(request: Request) -> Response:
         """Translates a document, and says where to fetch the translation."""
-        asked = FileRequest.model_validate(await keys.admit(request))
+        asked = FileRequest.read(await keys.admit(request))
         downloads.check_room()
         name, data = PurePosixPath(asked.file[0].replace("\\", "/")), asked.file[1]
         source = asked.source
@@ -149,7 +154,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
         }
         if document.flags:
             answer["flags"] = [
-                {"place": flag.place, "doubts": doubt_codes(flag.doubts)} for flag in document.flags
+                {"place": flag.place, "doubts": codes(flag.doubts)} for flag in document.flags
             ]
         if pair in switchboard.pivots:
             answer["pivot"] = switchboard.pivots[pair]
@@ -170,7 +175,7 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
     )
     async def detect_language(request: Request) -> Response:
         """Which of this server's languages a text is in. It knows no others."""
-        q = DetectionRequest.model_validate(await keys.admit(request)).q
+        q = DetectionRequest.read(await keys.admit(request)).q
         texts = q if isinstance(q, list) else [q]
         service.check_length(texts)
         best, *others = (_detection(*each) for each in languages.detect(texts))
@@ -203,11 +208,11 @@ def routes(service: Service, keys: Keys, feedback: Feedback | None) -> APIRouter
         """Stores a correction, if the server was started with `--feedback`."""
         if feedback is None:
             raise RefusalError(403, "Suggestions are disabled on this server.")
-        asked = Suggestion.model_validate(await keys.admit(request))
+        asked = Suggestion.read(await keys.admit(request))
         service.check_length([asked.q, asked.s])
         source = asked.source
         if source == AUTO:
-            source = detect([asked.q], asked.target)["language"]
+            [(source, _)] = await detect([asked.q], asked.target)
         pair = switchboard.choose(source, asked.target)
         await asyncio.to_thread(feedback.add, *pair, asked.q, asked.s)
         return {"success": True}

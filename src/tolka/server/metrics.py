@@ -43,4 +43,4 @@ class Metrics:
         self._batches.observe(len(texts))
         self._characters.labels(source, target).inc(sum(map(len, texts)))
         for doubt, count in doubts.items():
-            self._doubts.labels(doubt.name.lower()).inc(count)
+            self._doubts.labels(doubt.code).inc(count)

@@ -66,7 +66,7 @@ def routes(service: Service, keys: Keys, feedback: bool) -> APIRouter:
     )
     async def translate_sentences(request: Request) -> Response:
         """Translates texts, with each sentence's doubts, scored alternatives and memory matches."""
-        asked = SentencesRequest.model_validate(await keys.admit(request))
+        asked = SentencesRequest.read(await keys.admit(request))
         pair = switchboard.choose(asked.source, asked.target)
         found = await service.sentences(
             asked.texts, Order(*pair, asked.alternatives, asked.matches)
@@ -87,7 +87,7 @@ def routes(service: Service, keys: Keys, feedback: bool) -> APIRouter:
                 }
                 for code, targets in languages.targets.items()
             },
-            "doubts": {doubt.name.lower(): f"The translation {doubt.value}." for doubt in Doubt},
+            "doubts": {doubt.code: f"The translation {doubt.value}." for doubt in Doubt},
             "suffixes": SUFFIXES,
             "characters": service.limits.characters,
             "megabytes": service.limits.megabytes,

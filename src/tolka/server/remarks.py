@@ -1,12 +1,10 @@
 """What Tolka adds to the answers of other services' APIs, and only when there is cause."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from tolka.server.batching import Order
 from tolka.server.fields import Shape
-from tolka.translation.results import Doubt, Translation
-from tolka.translation.switchboard import Switchboard
+from tolka.translation.results import Translation, codes
 
 
 class Remarks(Shape):
@@ -16,13 +14,11 @@ class Remarks(Shape):
     """The language through which the text went, as no model has its direction."""
 
 
-def remarks(
-    translations: Sequence[Translation], order: Order, switchboard: Switchboard, listed: bool
-) -> dict[str, Any]:
+def remarks(translations: Sequence[Translation], listed: bool) -> dict[str, Any]:
     added: dict[str, Any] = {}
     if any(each.doubts for each in translations):
-        added["doubts"] = like_request([doubt_codes(each.doubts) for each in translations], listed)
-    if pivot := switchboard.pivots.get((order.source, order.target)):
+        added["doubts"] = like_request([codes(each.doubts) for each in translations], listed)
+    if pivot := next((each.pivot for each in translations if each.pivot), None):
         added["pivot"] = pivot
     return added
 
@@ -30,7 +26,3 @@ def remarks(
 def like_request(values: list[Any], listed: bool) -> Any:
     """A list for a list of texts, and the one value for one text."""
     return values if listed else values[0]
-
-
-def doubt_codes(doubts: Collection[Doubt]) -> list[str]:
-    return [doubt.name.lower() for doubt in Doubt if doubt in doubts]

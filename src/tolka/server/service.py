@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
@@ -17,12 +18,13 @@ from tolka.server.metrics import Metrics
 from tolka.server.refusals import RefusalError, busy
 from tolka.server.settings import Limits
 from tolka.translation.results import Translation, join
+from tolka.translation.route import LONGEST_SENTENCE
 from tolka.translation.switchboard import Switchboard
 
 Result = TypeVar("Result")
 Translate = Callable[[Sequence[str]], list[Translation]]
 
-SHORT = 1_000
+SHORT = LONGEST_SENTENCE
 """A request with at most this many characters never queues behind a longer one."""
 
 
@@ -52,10 +54,11 @@ class Service:
     async def html(self, fragments: Sequence[str], order: Order) -> list[Translation]:
         self.check_length(fragments)
         pair = order.source, order.target
-        return await self._blocking(
+        found = await self._blocking(
             lambda translate: [translate_html(each, translate, *pair) for each in fragments],
             Order(*pair),
         )
+        return [replace(each, pivot=self.switchboard.pivots.get(pair)) for each in found]
 
     async def document(self, data: bytes, name: str, order: Order) -> Translated:
         return await self._blocking(

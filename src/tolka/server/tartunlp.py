@@ -55,7 +55,7 @@ def routes(service: Service, keys: Keys) -> APIRouter:
     @router.post("/v2", response_model=DomainAnswer, openapi_extra=documented(DomainRequest, JSON))
     async def translate_domain(request: Request) -> Response:
         """Translates a text or a list of texts."""
-        asked = DomainRequest.model_validate(await keys.admit(request))
+        asked = DomainRequest.read(await keys.admit(request))
         if asked.domain != DOMAIN:
             raise InputError(f"Domain {asked.domain[:50]!r} not available. Use {DOMAIN!r}.")
         order = Order(*service.switchboard.choose(asked.src, asked.tgt))
@@ -63,7 +63,7 @@ def routes(service: Service, keys: Keys) -> APIRouter:
         texts = asked.text if isinstance(asked.text, list) else [asked.text]
         found = await service.texts(texts, order)
         result = like_request([each.text for each in found], listed)
-        return JSONResponse({"result": result} | remarks(found, order, service.switchboard, listed))
+        return JSONResponse({"result": result} | remarks(found, listed))
 
     return router
 

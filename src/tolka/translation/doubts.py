@@ -11,6 +11,8 @@ from tolka.translation.results import Doubt, Translation
 
 _REPEAT = re.compile(r"(.{1,60}?)\1{2,}")
 _NUMBER = re.compile(r"\d{1,3}(?:[ .,'’\u00a0\u202f]\d{3})+(?!\d)|\d+")
+# After these, a zero counts: 1,05 is not 1,5, and 14:05 is not 14:5. But 3.05. is a date.
+_FRACTION = re.compile(r"(?<=\d[,:])|(?<=\d\.)(?!\d+\.)")
 _DIGIT = re.compile(r"\d")
 _NOT_DIGIT = re.compile(r"\D")
 
@@ -76,13 +78,24 @@ def _unmatched(text: str, other: str) -> list[re.Match[str]]:
     available = Counter(map(_value, _NUMBER.findall(other)))
     unmatched = []
     for match in numbers:
-        value = _value(match[0])
-        available[value] -= 1
-        # Zeros alone say nothing: 14.00 Uhr may well become 14 hodź.
-        if value and available[value] < 0:
+        spellings = _spellings(match)
+        if found := next((each for each in spellings if available[each]), None):
+            available[found] -= 1
+        # 14.00 Uhr may well become 14 hodź.
+        elif spellings[0] != "00":
             unmatched.append(match)
     return unmatched
 
 
+def _spellings(number: re.Match[str]) -> list[str]:
+    """A day, a month or an hour may gain or lose a leading zero."""
+    digits = _value(number[0])
+    if _FRACTION.match(number.string, number.start()):
+        return [digits]
+    if len(digits) == 1:
+        return [digits, f"0{digits}"]
+    return [digits, digits.removeprefix("0")] if len(digits) == 2 else [digits]
+
+
 def _value(number: str) -> str:
-    return "".join(str(int(digit)) for digit in _NOT_DIGIT.sub("", number)).lstrip("0")
+    return "".join(str(int(digit)) for digit in _NOT_DIGIT.sub("", number))

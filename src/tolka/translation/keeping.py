@@ -7,7 +7,7 @@ from functools import partial
 from tolka.translation.casing import in_capitals
 from tolka.translation.doubts import doubted
 from tolka.translation.layers import Layer, peeled, through
-from tolka.translation.protection import Protected, is_plain
+from tolka.translation.protection import Protected, is_foreign, is_plain
 from tolka.translation.results import Doubt, Translation, join
 from tolka.translation.sentences import LETTER
 
@@ -48,6 +48,9 @@ def keeping(
         found = replace(join(parts), text=sentences[index].join([part.text for part in parts]))
         broken = sum(bool(LETTER.search(part)) for part in sentences[index].prose) > 1
         done[index] = doubted(found, Doubt.PARTS) if broken else found
+    for index in sentences:
+        if is_foreign(texts[index], alphabet):
+            done[index] = doubted(done[index], Doubt.SCRIPT)
     return [done[index] for index in range(len(texts))]
 
 

@@ -27,6 +27,9 @@ class Memory:
         self._targets = {s: list(dict.fromkeys(reversed(t))) for s, t in targets.items() if s}
         self._sources = sorted(self._targets, key=len)
 
+    def has(self, text: str) -> bool:
+        return self._normaliser(text) in self._targets
+
     def matches(self, text: str, most: int) -> tuple[Match, ...]:
         """The closest entries. Only those of about the text's length can be close enough."""
         text = self._normaliser(text)
@@ -47,7 +50,7 @@ class Memory:
                 if "\n" in run or "\t" in run:
                     break
                 run += sentence
-                if self._normaliser(run) in self._targets:
+                if self.has(run):
                     length = count
             merged.append("".join(sentences[start : start + length]))
             start += length

@@ -1,6 +1,7 @@
 """Parts of a text that must come out byte for byte: addresses, placeholders, tags and emoji."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import regex
@@ -14,6 +15,8 @@ _EMOJI = r"""
     (?: [\p{Emoji_Presentation}\p{Regional_Indicator}] | \p{Extended_Pictographic}\ufe0f )
     [\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\u200d\ufe0f\U000e0020-\U000e007f]*
 """
+# In turn: e-mail, URLs and Windows paths, phones, common domains, other domains and files' names,
+# Unix paths, and handles and hashtags.
 _ADDRESS = r"""
     (?<![\w@.+-]) (?:
         (?:mailto:)? [\w.%+'-]{1,64} @ [\w-]{1,63} (?:\.[\w-]{1,63}){1,8}
@@ -21,6 +24,9 @@ _ADDRESS = r"""
       | \+\d[\d\ /-]{5,20}\d
       | (?:[a-z0-9-]{2,63}\.){1,4} (?:com|org|net|edu|gov|info|eu|de|cz|pl|fi|no|se|ee|lv|ca|uk|io)
         \b (?:/(?&rest)?)?
+      | \p{L}[\w-]{2,62} (?:\.[\w-]{1,63}){0,4} \.[a-z][a-z0-9]{1,3} \b (?:/(?&rest)?)?
+      | (?<![/~]) ~? (?:/[\w-][\w.-]{0,100}(?<!\.)){2,30} /?
+      | [@\#] \p{L}\w{1,60}
     )
     | (?i:https?):// (?&rest)
 """
@@ -32,6 +38,10 @@ _REST = r"""
 """
 _PLACEHOLDER = r"""
       \{\{[^{}]{1,100}\}\} | [$%\#]?\{[^{}\s]{0,100}\}
+    | \{ \ ?[\w$.-]{1,60} (?:,\ ?[^{},]{1,30}){0,2} \ ?\}
+    | \{ \ ?\w{1,60},\ ?(?:plural|select|selectordinal), [^{}]{1,40} \{\#?
+    | \} \ ?(?:zero|one|two|few|many|other|(?:fe)?male|=\d{1,3})\ ? \{\#?
+    | (?<!\w) [A-Za-z][A-Za-z0-9]{0,60} (?!_[Ii]n(?:nen)?\b) (?:_[A-Za-z0-9]{1,60}){1,9} (?!\w)
     | %[A-Z][A-Z_0-9]{1,60}%
     | %% | (?<!\d)% (?:\d{1,2}\$|\(\w{1,60}\))? [-+\#0']{0,2} (?:\*|\d{0,2}) (?:\.(?:\*|\d{1,2}))?
       (?:hh?|ll?|[zjtL])? [sdifuxXgGcr@oeEpm] (?!\p{L})
@@ -40,11 +50,19 @@ _PLACEHOLDER = r"""
     | &(?:[a-z]{2,8}|\#\d{1,7}|\#x[0-9A-Fa-f]{1,6}); | \\[nt]
     | (?<![A-Za-z0-9+/=_]) [A-Za-z0-9+/=_]{64,}
 """
-PROTECTED = regex.compile(f"{_REST}(?:{_TAG}|{_ADDRESS}|{_PLACEHOLDER}|{_EMOJI})", regex.VERBOSE)
+# Markdown, and signs that prose hardly has. A model has a token for each of them, but has never
+# read it, and writes made-up words in its place. A star inside a word marks gender in German.
+_SIGNS = r"""
+      `(?<!\w`)[^`\n]{1,200}`(?!\w) | \]\((?&rest)\) | (?<!\S)[<>]=?(?!\S)
+    | (?!(?<=\p{L})\*\p{L}) [*|\[\]{}]{1,8}?(?![*|\[}]|\](?!\())
+"""
+PROTECTED = regex.compile(
+    f"{_REST}(?:{_TAG}|{_ADDRESS}|{_PLACEHOLDER}|{_EMOJI}|{_SIGNS})", regex.VERBOSE
+)
 MARKUP = regex.compile(f"{_TAG}|{_EMOJI}", regex.VERBOSE)
 # These let ordinary sentences skip the costly pattern. `re` is quickest at finding one of a class
 # of characters, so each starts with a class and only then tells the cases apart.
-_HINT = re.compile(r"[<@{%$&\\_/+\u2030-\U0010ffff.-](?:(?<![.-])|(?<=\.)\w|(?<=-)-)")
+_HINT = re.compile(r"[<>@{}%$&\\_/+#*|`\[\]\u2030-\U0010ffff.-](?:(?<![.-])|(?<=\.)\w|(?<=-)-)")
 _LONG_WORD = re.compile(r" [^ ]{64}")
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\p{S}")
 _DIGITS = regex.compile(r"\d+")
@@ -72,12 +90,17 @@ def _foreign_words(text: str, alphabet: frozenset[str]) -> list[tuple[int, int]]
     """Words and signs mostly outside the alphabet, such as a name quoted in another script."""
     if not alphabet or alphabet.issuperset(text):
         return []
-    words = list(_WORD.finditer(text))
-    foreign = [
-        word.span() for word in words if 2 * sum(c in alphabet for c in word[0]) < len(word[0])
-    ]
-    # Where they are most of the text, the model may have learnt to read their script in bytes.
-    return foreign if 2 * len(foreign) <= len(words) else []
+    return [word.span() for word in _WORD.finditer(text) if _is_mostly_outside(word[0], alphabet)]
+
+
+def is_foreign(text: str, alphabet: frozenset[str]) -> bool:
+    """Whether most of the letters are outside the alphabet."""
+    return _is_mostly_outside("".join(filter(str.isalpha, text)), alphabet)
+
+
+def _is_mostly_outside(text: str, alphabet: frozenset[str]) -> bool:
+    text = unicodedata.normalize("NFC", text)
+    return 2 * sum(character in alphabet for character in text) < len(text)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A translation, and all that its reader should know about it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from enum import Enum
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 logger = logging.getLogger(__name__)
 
 MAX_ALTERNATIVES = 10
+_MOST_NAMED = 20
 
 
 class Doubt(Enum):
@@ -17,12 +18,21 @@ class Doubt(Enum):
     LOOP = "repeats itself"
     UNFINISHED = "reached the length limit and may be incomplete"
     EMPTY = "came out empty, so the source was copied"
+    SCRIPT = "leaves most of the text as it was, in a script that the model cannot read"
     NUMBERS = "lacks a number that the source has"
     PROTECTED = "changed an address, a tag or a placeholder"
     PARTS = "was made in parts, around addresses, tags or placeholders, and may read badly"
     FORMATTING = "may have its formatting on the wrong words"
     GLOSSARY = "may lack a term of the glossary"
     TERM_FORM = "had a term of the glossary put in, whose form or place may be wrong"
+
+    @property
+    def code(self) -> str:
+        return self.name.lower()
+
+
+def codes(doubts: Collection[Doubt]) -> list[str]:
+    return [doubt.code for doubt in Doubt if doubt in doubts]
 
 
 @dataclass(frozen=True)
@@ -51,7 +61,7 @@ class Translation:
     def to_dict(self) -> dict[str, Any]:
         return {
             "text": self.text,
-            "doubts": [doubt.name.lower() for doubt in Doubt if doubt in self.doubts],
+            "doubts": codes(self.doubts),
             "score": self.score,
             "alternatives": [{"text": a.text, "score": a.score} for a in self.alternatives],
             "matches": list(map(asdict, self.matches)),
@@ -73,12 +83,14 @@ def join(parts: Sequence[Translation], separator: str = "") -> Translation:
     )
 
 
-def warn(translations: Sequence[Translation], first_line: int) -> None:
-    """One warning for each kind of doubt. It names lines, as users' text stays out of logs."""
-    doubtful = [(n, each.doubts) for n, each in enumerate(translations, first_line) if each.doubts]
-    for doubt in Doubt:
-        if lines := [number for number, doubts in doubtful if doubt in doubts]:
-            named = ", ".join(map(str, lines[:20]))
-            more = f" and {len(lines) - 20} more" if len(lines) > 20 else ""
-            noun = "line" if len(lines) == 1 else "lines"
-            logger.warning("Check %s %s%s: the translation %s.", noun, named, more, doubt.value)
+def warn(doubtful: Iterable[tuple[str, Collection[Doubt]]]) -> None:
+    """One warning for each kind of doubt. It names places, as users' text stays out of logs."""
+    places: dict[Doubt, dict[str, None]] = {doubt: {} for doubt in Doubt}
+    for place, doubts in doubtful:
+        for doubt in doubts:
+            places[doubt][place] = None
+    for doubt, each in places.items():
+        if each:
+            named = ", ".join(list(each)[:_MOST_NAMED])
+            more = f" and {len(each) - _MOST_NAMED} more" if len(each) > _MOST_NAMED else ""
+            logger.warning("Check %s%s: the translation %s.", named, more, doubt.value)

@@ -14,6 +14,7 @@ from tolka.translation.doubts import doubted
 from tolka.translation.keeping import keeping
 from tolka.translation.layers import Layer, peeled, through
 from tolka.translation.results import Doubt, Translation, join
+from tolka.translation.sentences import split_long
 
 if TYPE_CHECKING:
     from tolka.translation.glossary import Glossary
@@ -24,6 +25,8 @@ _SURROGATE = regex.compile(r"\p{Cs}")
 _BREAK = regex.compile(r"\r(?!\n)|[\v\f\x1c-\x1e\x85\u2028\u2029]")
 # A beam holds many cuts of one text into subwords, so each alternative needs several hypotheses.
 _BEAM_FOR_EACH = 3
+LONGEST_SENTENCE = 1_000
+"""Characters past which a text with no sentence ends is taken in parts, as a paragraph is."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,16 @@ class Route:
 
     def _split(self, text: str) -> list[str]:
         sentences = self.first.split(text)
-        return self.memory.merged(sentences) if self.memory else sentences
+        if self.memory:
+            sentences = self.memory.merged(sentences)
+        return [part for sentence in sentences for part in self._shortened(sentence)]
+
+    def _shortened(self, sentence: str) -> list[str]:
+        """Its pieces are split again, as they will be for a caller who sends them one by one."""
+        if len(sentence) <= LONGEST_SENTENCE or (self.memory and self.memory.has(sentence)):
+            return [sentence]
+        pieces = split_long(sentence, len, LONGEST_SENTENCE, protect=True)
+        return [part for piece in pieces for part in self.first.split(piece)]
 
     def _around(self, layer: Layer, lines: bool, memory: "Memory | None") -> Layer:
         """Puts all that is the same for one model and for two around their layer."""

@@ -4,7 +4,7 @@ Every function returns parts that join to the text that it was given.
 """
 
 from collections.abc import Callable, Collection, Iterable
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import regex
 import sentencex
@@ -28,11 +28,14 @@ _GERMAN_OPENER = regex.compile(
 
 _END = regex.compile(
     r"""(?<![\p{Sentence_Terminal}…]) (?<stop>[\p{Sentence_Terminal}…]++)
-    (?: [\p{Pe}\p{Quotation_Mark}] | </\w{1,20}> ){0,8}+ (?: \s++ | (?<=[。！？」]) )
-    (?= (?: [\p{Ps}\p{Quotation_Mark}\p{Pd}¿¡]\s? ){0,3} (?<next>[^\s\p{Ll}\p{P}]|[{%\#@]) )
+    (?: [\p{Pe}\p{Quotation_Mark}] | </\w{1,20}> ){0,8}+
+    (?: \s++ | (?<=[。！？」]) | (?<=\p{Ll}{2}[.!?]) (?=\p{Lu}\p{Ll}) )
+    (?= (?: [\p{Ps}\p{Quotation_Mark}\p{Pd}¿¡]\s? ){0,3} (?<next>[^\s\p{P}]|[{%\#@*]) )
     | [\t\n]\s*""",
     regex.VERBOSE,
 )
+_STOPPED = regex.compile(r"(?r)[\p{Sentence_Terminal}…][\p{Quotation_Mark}\s]*\Z")
+_FIRST_SMALL = regex.compile(r"[^\p{L}\p{N}]{0,20}\p{Ll}+\b")
 _LAST_WORD = regex.compile(r"(?r)[\w.]*\Z")
 _NEXT_WORD = regex.compile(r"\p{L}[\p{L}\p{M}-]{0,40}")
 _ORDINAL = regex.compile(r"\d{1,3}|\d{1,2}(?:\.\d{1,2})+|[IVX]{1,5}")
@@ -58,13 +61,40 @@ def split_sentences(
     has its capital also inside a sentence.
     """
     protected = {place for start, end in spans(text) for place in range(start + 1, end + 1)}
-    cuts = [
-        match.end()
-        for match in _END.finditer(text)
-        if match.start() + 1 not in protected
-        and (match.start() in protected or _ends_sentence(match, language, abbreviations, is_name))
-    ]
+    cuts = [0]
+    for end in _END.finditer(text):
+        if end.start() + 1 in protected:
+            continue
+        if (
+            "\t" in end[0]
+            or "\n" in end[0]
+            or (
+                _may_open(end, cuts[-1])
+                and (
+                    end.start() in protected
+                    or _ends_sentence(end, language, abbreviations, is_name)
+                )
+            )
+        ):
+            cuts.append(end.end())
     return _cut(text, cuts)
+
+
+def runs_on(before: str, after: str, language: str) -> bool:
+    """Whether one sentence has both lines. A stop may belong to an abbreviation or an ordinal."""
+    before, after = before.strip(), after.strip()
+    # A line may open in the middle of a sentence, which says nothing of its writer's capitals.
+    text = f"{before[:1].upper()}{before[1:]} {after}"
+    ends = accumulate(map(len, split_sentences(text, language)))
+    is_open = after[:1].isalnum() or not _STOPPED.search(before)
+    return is_open and len(text) - len(after) not in ends
+
+
+def _may_open(end: regex.Match[str], start: int) -> bool:
+    """A small letter opens a sentence only for a writer who opened the last one with one too."""
+    if not end["next"].islower():
+        return True
+    return end[0].rstrip() in (".", "!", "?") and bool(_FIRST_SMALL.match(end.string, start))
 
 
 def _ends_sentence(
@@ -73,20 +103,23 @@ def _ends_sentence(
     abbreviations: Collection[str],
     is_name: Callable[[str], bool],
 ) -> bool:
-    if end["stop"] != "." or not end[0][1:].isspace() or "\t" in end[0] or "\n" in end[0]:
+    if end[0].rstrip() != ".":
         return True
     before = _LAST_WORD.search(end.string[max(0, end.start() - 40) : end.start()])
     word = before[0] if before else ""
+    following = _NEXT_WORD.match(end.string, end.start("next"))
+    after = following[0] if following else ""
+    opens = language in CAPITAL_NOUNS and after[:1].isupper() and _GERMAN_OPENER.fullmatch(after)
     if word[-1:].isdigit() or _ORDINAL.fullmatch(word):
         if language in _NO_DOTTED_ORDINALS or not _ORDINAL.fullmatch(word):
             return True
-        if not (after := _NEXT_WORD.match(end.string, end.start("next"))):
-            return False
         if language in CAPITAL_NOUNS:
-            return bool(_GERMAN_OPENER.fullmatch(after[0]))
+            return bool(opens)
         # A Roman numeral most often stands inside a ruler's name.
-        is_capitalised = after[0].istitle() and word[-1].isdigit()
-        return is_capitalised and not is_name(after[0])
+        return after.istitle() and word[-1].isdigit() and not is_name(after)
+    # An abbreviation may close a sentence too, as in "usw. Dann".
+    if opens and after.istitle():
+        return True
     if word.lower() in abbreviations or _INITIALS.fullmatch(word) or _CONTRACTION.fullmatch(word):
         return False
     # A short word before a number, as in "Abs. 3" and "puh. +358", is seldom a whole one.
@@ -97,17 +130,23 @@ def _ends_sentence(
     return not word or len(sentencex.segment(language, f"{word}. Aa")) > 1
 
 
-def split_long(text: str, length: Callable[[str], int], limit: int) -> list[str]:
-    """Halves a text at its best boundary until each piece is at most `limit` by `length`."""
+def split_long(
+    text: str, length: Callable[[str], int], limit: int, protect: bool = False
+) -> list[str]:
+    """Halves a text at its best boundary until each piece is at most `limit` by `length`.
+
+    With `protect`, no protected part is cut, and a piece that one fills stays longer.
+    """
     if length(text) <= limit:
         return [text]
-    size = len(text)
+    size, whole = len(text), spans(text) if protect else ()
+    inside = {place for start, end in whole for place in range(start + 1, end)}
     for pattern in _CUTS:
         # A cut near an end would leave a scrap with no context, and make the recursion deep.
-        cuts = [m.end() for m in pattern.finditer(text) if size / 5 <= m.end() <= size * 4 / 5]
-        if cuts:
+        ends = (match.end() for match in pattern.finditer(text))
+        if cuts := [end for end in ends if size / 5 <= end <= size * 4 / 5 and end not in inside]:
             halves = _cut(text, [min(cuts, key=lambda cut: abs(cut - size / 2))])
-            return [piece for half in halves for piece in split_long(half, length, limit)]
+            return [piece for half in halves for piece in split_long(half, length, limit, protect)]
     return [text]
 
 

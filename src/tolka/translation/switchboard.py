@@ -100,7 +100,8 @@ class Switchboard:
         first_line = 1
         for chunk in chunks:
             translations = self.results(chunk, *pair, lines, alternatives, matches)
-            warn(translations, first_line)
+            numbered = enumerate(translations, first_line)
+            warn((f"line {number}", each.doubts) for number, each in numbered if each.doubts)
             first_line += len(translations)
             yield translations
 

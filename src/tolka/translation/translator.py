@@ -47,8 +47,10 @@ class Translator(Switchboard):
         bundle = self._members[0]
         normaliser = bundle.normalisers[source]
         if source not in self._alphabets:
-            mended = [sign for sign in normaliser.orthography.stand_ins if not sign.isalpha()]
-            self._alphabets[source] = frozenset([*self._characters, *mended])
+            spelling = normaliser.orthography
+            own = "".join([spelling.letters, *spelling.substitutes])
+            mended = [sign for sign in spelling.stand_ins if not sign.isalpha()]
+            self._alphabets[source] = frozenset([*self._characters, *own, *own.upper(), *mended])
         return Direction(
             source,
             target,
