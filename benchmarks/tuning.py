@@ -32,7 +32,9 @@ from typing import Any
 from benchmarks.data import data_file, data_lines
 from tolka.bundle.folder import Bundle
 from tolka.languages.codes import canonical
+from tolka.pipeline.composer import MODEL
 from tolka.pipeline.durations import parse_duration
+from tolka.pipeline.trainings import HISTORY
 from tolka.subwords.learning import VocabularySettings, learn_vocabulary
 from tolka.training.device import Device, choose_device
 
@@ -157,7 +159,7 @@ def compare_loss(options: argparse.Namespace, device: Device) -> None:
             given = ["--start-from", options.model, "--time", budget, "-o", folder]
             subprocess.run([*command, *given], check=True, stdout=subprocess.DEVNULL)
             seconds = time.monotonic() - started
-            [history] = (json.loads(p.read_bytes()) for p in Path(folder).glob("training/*/*.json"))
+            history = json.loads(Path(folder, "training", MODEL, HISTORY).read_bytes())
             loss, unknown = dev_loss(Bundle.open(folder), options)
         ours = {"seconds": seconds, "steps": history["steps"], "tokens": history["target_tokens"]}
         note = f"  ({unknown} references hold an unknown token)" if unknown else ""

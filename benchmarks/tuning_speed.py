@@ -16,6 +16,7 @@ import transformers
 
 from benchmarks import tuning_peer
 from benchmarks.tuning_peer import ACCUMULATION, SENTENCES, Pair
+from tolka.models.checkpoint import quietly
 from tolka.models.pretrained.shape import Shape
 from tolka.pipeline.pretrained_sizing import Subject, memory_needed, size_tuning
 from tolka.tasks.examples import Examples
@@ -45,7 +46,8 @@ def random_model(rows: int, layers: int) -> Any:
 
 
 def save_random_model(rows: int, layers: int, folder: Path) -> None:
-    random_model(rows, layers).save_pretrained(folder)
+    with quietly():
+        random_model(rows, layers).save_pretrained(folder)
 
 
 def peer_speed(pairs: Sequence[Pair], rows: int, layers: int, device: Device) -> Speed:
