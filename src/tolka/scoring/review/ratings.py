@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,8 +82,9 @@ def _ids(cells: Sequence[str]) -> Iterator[re.Match[str]]:
 def _key_beside(paths: Sequence[Path], tag: str) -> Key:
     for folder in dict.fromkeys([*(path.parent for path in paths), Path()]):
         for path in sorted(folder.glob(f"[!.]*{SUFFIX}")):
-            if (key := Key.load(path)).tag == tag:
-                return key
+            with suppress(InputError):  # Another program's file may have the suffix.
+                if (key := Key.load(path)).tag == tag:
+                    return key
     raise InputError(
         f"The key of {paths[0]} is neither beside it nor in this folder. "
         f"Give --key the {SUFFIX} file that was written with the sheet."

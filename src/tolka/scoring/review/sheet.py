@@ -50,6 +50,8 @@ def write_sheet(sets: Sequence[Outputs], path: Path, sentences: int, seed: int) 
 
 def _fill(sheet: Worksheet, key: Key) -> None:
     sheet.title = "Review"
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+    sheet.sheet_properties.pageSetUpPr.fitToPage = True
     for line in _GUIDE:
         sheet.append([line])
     head = len(_GUIDE) + 2
