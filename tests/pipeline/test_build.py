@@ -8,6 +8,7 @@ from tolka.errors import InputError
 from tolka.models.architecture import PRESETS, Architecture
 from tolka.pipeline.budget import Scoring, dev_lines, reserve
 from tolka.pipeline.jobs import load_dev
+from tolka.pipeline.models import Models
 from tolka.pipeline.planning import REFERENCE_DEVICE, Plan
 from tolka.pipeline.sizing import Methods
 from tolka.server.feedback import Feedback
@@ -25,7 +26,7 @@ def composed(project, monkeypatch):
         return tolka.build(files, source, target, project.output, **options)
 
     # The made-up languages are learnt from far less text than real ones.
-    monkeypatch.setattr("tolka.pipeline.rounds._LEAST_WORK", 2_000_000)
+    monkeypatch.setattr("tolka.pipeline.rounds._LEAST_CHARACTERS", 10_000)
     return compose
 
 
@@ -81,13 +82,29 @@ def monolingual(project, *languages, rows=900):
     return {code: project.corpus(f"m{code}", code, rows) for code in languages}
 
 
+def test_in_a_short_time_a_dictionary_translates_the_target_text(project, composed, monkeypatch):
+    monkeypatch.setattr("tolka.pipeline.rounds.planned_passes", lambda *_: 40)
+    test = project.corpus("test", rows=5)
+    mono = {"qab": [project.corpus("more", rows=900)[1], test[1]]}
+    space = composed(project.corpus("a"), mono=mono, test=test)
+    assert list(space.graph.trained) == ["translator"]
+    _, back = space.graph.routes["translator"]
+    assert back.task.tag == "BT"
+    made = Models(space).space.corpora.for_training(back.corpus).open()
+    pairs = dict(zip(made.texts("qab"), made.texts("qaa"), strict=True))
+    assert not pairs.keys() & set(project.lines("test.qab"))
+    truth = dict(zip(project.lines("more.qab"), project.lines("more.qaa"), strict=True))
+    assert len(pairs) > 400
+    assert all(sorted(a[:-1].split()) == sorted(truth[b][:-1].split()) for b, a in pairs.items())
+
+
 def test_target_text_is_back_translated_by_a_model_that_the_translator_goes_on_from(
     project, composed
 ):
     space = composed(project.corpus("a"), mono=monolingual(project, "qab"))
     graph = space.graph
-    assert tasks(space, "round-0") == {"qab→qaa train": (80,), "qaa→qab train": (20,)}
-    real, back = graph.routes["translator"]
+    assert tasks(space, "round-0")["qab→qaa train"] == (80,)
+    real, back, _ = graph.routes["translator"]
     assert (real.corpus, real.task.tag, back.task.tag) == ("train", None, "BT")
     assert real.task.weights[0] < back.task.weights[0]
     assert real.task.weights[1] > back.task.weights[1]
@@ -112,7 +129,7 @@ def test_text_on_both_sides_gets_a_second_round_from_the_best_model(project, com
     graph = composed(files, mono=mono, both=both, related="qac").graph
     assert set(graph.offered("round-1")) == {("qaa", "qab"), ("qab", "qaa")}
     assert graph.models["best-1"].best_of == (("round-0",), ("round-1",))
-    made = [route for route in graph.routes["translator"] if route.corpus in graph.translated]
+    made = [route for route in graph.routes["translator"] if route.corpus.endswith(".2")]
     assert len(made) == 1 + both
     for route in made:
         assert graph.translated[route.corpus].model == ("best-1",)
@@ -121,7 +138,7 @@ def test_text_on_both_sides_gets_a_second_round_from_the_best_model(project, com
 
 
 @pytest.mark.parametrize(
-    ("time", "rows", "reason"), [("1s", 900, "needs --time 1m"), ("1h", 20, "too little")]
+    ("time", "rows", "reason"), [("0.3s", 900, "needs --time 1m"), ("1h", 20, "too little")]
 )
 def test_text_that_cannot_pay_changes_nothing_and_the_user_is_told(
     project, composed, caplog, time, rows, reason

@@ -235,8 +235,8 @@ ONE_WAY = "{steps: 1, tasks: {corpus: real, from: qaa, to: qab}}"
     [
         ("corpora: [real, mono]", "corpora: [real, back]", "text that its own models make"),
         ("model: base, rows", "model: final, rows", "cycle"),
-        ("model: base, rows", "rows", "either a `model` or a `command`"),
-        ("model: base, rows", "command: [cat], rows", "no settings of the search"),
+        ("model: base, rows", "rows", "a `model`, a `command` or a `dictionary`"),
+        ("model: base, rows", "command: [cat], rows", "Only a `model` has settings of the search"),
         ("to: qaa, model: base", "to: qaa, model: one", "not qab to qaa"),
         ("to: qaa, model: base", "to: qaa, model: lm", "no direction"),
         ("to: qaa, model: base", "to: qab, model: base", "pair qab with qab"),

@@ -156,9 +156,10 @@ def _choose(space: Workspace, request: Request) -> Choices:
         left_out = obstacles(texts, directions, workload, device, seconds)
         paying = {code: size for code, size in texts.items() if code not in left_out}
         rounds = choose_rounds(paying, directions, workload, device, seconds) if paying else None
-        first_seconds = seconds * (rounds.maker_share if rounds else 1)
-        methods = choose_methods(workload, device, first_seconds)
-        size = vocabulary_size(replace(workload, sampling=methods.sampling), device, first_seconds)
+        methods = choose_methods(workload, device, seconds)
+        if rounds:  # New text is worth more than further tasks on the old.
+            methods = replace(methods, reverse=0.0, taboo=0.0)
+        size = vocabulary_size(replace(workload, sampling=methods.sampling), device, seconds)
         return {
             "about": "the methods of a build",
             "methods": asdict(methods),

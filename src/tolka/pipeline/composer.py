@@ -1,19 +1,19 @@
 """Writes the recipe for a `build`: its corpora, its vocabulary, and one model or a chain."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tolka.pipeline.mixes import (
-    RELATED_PHASES,
-    TUNE_PHASES,
+    RELATED_SHARE,
+    TUNE_SHARE,
     Entry,
     Pairs,
     Synthetic,
     given,
-    mixed_tasks,
     real_tasks,
     reversed_pairs,
+    with_synthetic,
 )
 from tolka.pipeline.recipe import FORMAT
 from tolka.pipeline.request import Request
@@ -22,6 +22,9 @@ from tolka.pipeline.routes import Direction
 from tolka.pipeline.sizing import Methods
 
 MODEL, VOCABULARY = "translator", "joint"
+
+# Beside what a model has translated.
+_DICTIONARY_WORTH = 0.5
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,6 @@ class Choices:
     """What the planner adds once it has seen the data."""
 
     methods: Methods
-    """For the model that starts on real text."""
     vocabulary_size: int
     rounds: Rounds | None
     rows: Mapping[str, int]
@@ -66,11 +68,9 @@ def compose(
             vocabulary["dampening"] = "none"
     if choices and choices.rounds:
         chain = _Chain(request, options, choices, choices.rounds)
-        corpora |= chain.corpora
-        vocabulary["corpora"] = [*request.parallel, *chain.texts.values()]
-        models = chain.models
+        corpora, models = corpora | chain.corpora, chain.models
     else:
-        models = {MODEL: _first_model(request, options, choices, request.asked, {})}
+        models = {MODEL: _model(request, options, choices, request.asked, {})}
     recipe = {
         "format": FORMAT,
         "time": options.time,
@@ -105,14 +105,15 @@ def _corpora(request: Request, cleaning: str, folder: Path, limits: Mapping[str,
     return corpora
 
 
-def _first_model(
+def _model(
     request: Request, options: Options, choices: Choices | None, main: Pairs, side: Pairs
 ) -> Entry:
-    methods, (first, second) = choices.methods if choices else Methods(), RELATED_PHASES
-    phases = [given({"share": first, "dev": request.related_dev}), {"share": second}]
+    """One that learns from real text alone."""
+    methods = choices.methods if choices else Methods()
+    first = given({"share": _percent(RELATED_SHARE), "dev": request.related_dev})
     model = {
         "start_from": options.start_from,
-        "phases": request.related and phases,
+        "phases": request.related and [first, {"share": _percent(1 - RELATED_SHARE)}],
         "tasks": real_tasks(request, main, side, methods, choices.rows if choices else None),
         "sampling": methods.sampling,
         "dev": request.dev,
@@ -133,22 +134,19 @@ class _Chain:
         self.pairs = request.asked | reversed_pairs(request.asked)
 
         # What each model must be good at follows from what the next one needs translated.
-        stages = [request.asked]
+        self.stages: list[Pairs] = [request.asked]
         for _ in range(rounds.count):
-            makers = filter(None, map(self._maker, self._offered(stages[0])))
-            stages.insert(0, {pair: self.pairs[pair] for pair in makers})
-        self.translation_share = TRANSLATION_SHARE / sum(map(len, stages[:-1]))
-        maker_time = {"time": _percent(rounds.maker_share)}
+            makers = filter(None, map(self._maker, {**self.stages[0], **request.asked}))
+            self.stages.insert(0, {pair: self.pairs[pair] for pair in makers})
 
-        first = _first_model(request, options, choices, stages[0], self._side(stages[0]))
-        shape = {} if options.start_from else {"architecture": rounds.architecture}
-        self.models["round-0"] = maker_time | shape | first
-        parent = "round-0"
-        for number, main in enumerate(stages[1:-1], 1):
-            self.models[f"round-{number}"] = maker_time | self._next(number, parent, main)
-            self.models[f"best-{number}"] = {"best_of": [parent, f"round-{number}"]}
-            parent = f"best-{number}"
-        self.models[MODEL] = self._next(rounds.count, parent, request.asked)
+        parent = None
+        for number in range(rounds.count):
+            name, time = f"round-{number}", {"time": _percent(rounds.maker_share)}
+            self.models[name] = time | self._stage(number, parent)
+            if parent:
+                self.models[f"best-{number}"] = {"best_of": [parent, name]}
+            parent = f"best-{number}" if parent else name
+        self.models[MODEL] = self._stage(rounds.count, parent)
 
     def _select(self, language: str) -> str:
         """A corpus of the text that is most like the real translations."""
@@ -162,36 +160,49 @@ class _Chain:
         """The direction in which text is translated for `pair`: back if possible, else forward."""
         return pair[::-1] if pair[1] in self.texts else pair if pair[0] in self.texts else None
 
-    def _side(self, main: Pairs) -> Pairs:
-        return {pair: name for pair, name in self.request.asked.items() if pair not in main}
+    def _stage(self, number: int, parent: str | None) -> Entry:
+        request, options, rounds = self.request, self.options, self.rounds
+        if parent:
+            request, options = replace(request, related={}), replace(options, start_from=parent)
+        main, is_last = self.stages[number], number == rounds.count
+        side = {pair: name for pair, name in request.asked.items() if pair not in main}
+        model = _model(request, options, self.choices, main, side)
+        # A model's `sampling` would hold for its synthetic corpora too.
+        sampling = given({"sampling": model.pop("sampling", None)})
+        tasks = [task | sampling for task in model["tasks"]]
+        synthetic = {pair: self._synthetic(pair, number, parent) for pair in (*main, *side)}
+        model["tasks"] = with_synthetic(tasks, synthetic, self.choices.rows, rounds, is_last)
+        if not options.start_from:
+            model["architecture"] = rounds.architecture
+        if is_last:
+            earlier = model.get("phases", [])[:-1]
+            shares = 1 - RELATED_SHARE * len(earlier) - TUNE_SHARE, TUNE_SHARE
+            model |= {"phases": [*earlier, *map(_percent, shares)]}
+            model |= given({"training": rounds.training})
+        return model
 
-    def _offered(self, main: Pairs) -> Pairs:
-        return {**main, **self._side(main)}
+    def _synthetic(self, pair: Direction, number: int, parent: str | None) -> list[Synthetic]:
+        if not (maker := self._maker(pair)):
+            return []
+        rows, is_back, found = self.choices.rows[self.request.mono[maker[0]]], maker != pair, []
+        if parent:
+            name = self._translate(maker, str(number), {"model": parent})
+            # A direction that the last round's text made worse goes on without.
+            trial = {"model": f"round-{number - 1}", "beats": f"round-{number - 2}"}
+            found.append(Synthetic(name, rows, is_back, only_if=trial if number > 1 else None))
+        if self.rounds.dictionary and is_back:
+            name = self._translate(maker, "words", {"dictionary": self.pairs[pair]})
+            found.append(Synthetic(name, rows, is_back, _DICTIONARY_WORTH))
+        return found
 
-    def _next(self, number: int, parent: str, main: Pairs) -> Entry:
-        is_last, rows, synthetic = number == self.rounds.count, self.choices.rows, {}
-        # A direction that the last round's text made worse goes on without.
-        trial = {"model": f"round-{number - 1}", "beats": f"round-{number - 2}"}
-        for pair in self._offered(main):
-            if maker := self._maker(pair):
-                text, name = self.request.mono[maker[0]], f"{'-'.join(maker)}.{number}"
-                self.corpora[name] = {
-                    "translate": self.texts[maker[0]],
-                    "to": maker[1],
-                    "model": parent,
-                    "time": _percent(self.translation_share),
-                }
-                only_if = dict(trial) if number > 1 else None
-                synthetic[pair] = Synthetic(name, rows[text], maker != pair, only_if)
-        model = {
-            "start_from": parent,
-            "phases": is_last and [*TUNE_PHASES],
-            "tasks": mixed_tasks(
-                main, self._side(main), synthetic, rows, self.rounds.sampling, is_last
-            ),
-            "dev": self.request.dev,
-        }
-        return given(model) | {"seed": self.options.seed}
+    def _translate(self, pair: Direction, suffix: str, by: Entry) -> str:
+        name = f"{'-'.join(pair)}.{suffix}"
+        if "model" in by:
+            by["time"] = _percent(TRANSLATION_SHARE / sum(map(len, self.stages[:-1])))
+        else:
+            by["rows"] = self.choices.rows[self.request.mono[pair[0]]]
+        self.corpora[name] = {"translate": self.texts[pair[0]], "to": pair[1]} | by
+        return name
 
 
 def _percent(share: float) -> str:

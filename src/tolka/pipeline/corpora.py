@@ -68,12 +68,12 @@ class Corpora:
                     return self._match(name, entry)
 
     def _clean_synthetic(self, name: str, entry: Translated) -> Stored:
-        """The character model learns from the real text that the translating models learnt from."""
+        """The character model learns from the real text that taught the translator."""
         graph = self.graph
         makers = graph.needed_by(("models", model) for model in entry.model)
-        taught = (
+        taught = [
             r.corpus for m in graph.trained if ("models", m) in makers for r in graph.routes[m]
-        )
+        ] + ([entry.dictionary] if entry.dictionary else [])
         real = [
             self.for_training(corpus)
             for corpus in dict.fromkeys(taught)

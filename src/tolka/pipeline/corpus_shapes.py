@@ -109,7 +109,7 @@ class Join(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Translated(Decoding):
-    """Synthetic parallel text: a corpus and its translation by a model or a command."""
+    """Synthetic text: a corpus and its translation by a model, a command or a dictionary."""
 
     translate: str
     """The corpus to translate. It is cleaned and cleared of held-out sentences first."""
@@ -132,6 +132,8 @@ class Translated(Decoding):
     """In place of a model, a program and its arguments. It reads lines and writes one for each."""
     timeout: Duration | None = None
     """How long the command may stay silent before it counts as hung."""
+    dictionary: str | None = None
+    """In place of a model, a parallel corpus. A dictionary learnt from it translates each word."""
     rows: Count | None = None
     """Translate only this many rows, from the first on."""
     time: Allowance | None = None
@@ -139,13 +141,12 @@ class Translated(Decoding):
     `20%`. It becomes a number of rows, which the lock file keeps."""
 
     def __post_init__(self) -> None:
-        if bool(self.model) == bool(self.command):
-            raise InputError("Say what translates it: give either a `model` or a `command`.")
-        if self.command and (
-            self.by != "sentences" or self.decoding != Decoding(beam=1, retry=False)
-        ):
-            raise InputError("A `command` has no settings of the search, and no `by`. Remove them.")
-        if self.model and self.timeout:
+        if sum(map(bool, (self.model, self.command, self.dictionary))) != 1:
+            raise InputError("Say what translates it: a `model`, a `command` or a `dictionary`.")
+        plain = Decoding(beam=1, retry=False, seed=self.seed)
+        if not self.model and (self.by != "sentences" or self.decoding != plain):
+            raise InputError("Only a `model` has settings of the search, or `by`. Remove them.")
+        if self.timeout and not self.command:
             raise InputError("Only a `command` has a `timeout`. Remove it.")
 
     @property

@@ -90,9 +90,9 @@ def _corpus(graph: Graph, name: str) -> str:
     if isinstance(entry, Read):
         return f"{languages}; read from {', '.join(f.path or str(f.url) for f in entry.files)}"
     if isinstance(entry, Translated):
-        by = (
-            f"the command `{shlex.join(entry.command)}`" if entry.command else "+".join(entry.model)
-        )
+        by = "+".join(entry.model) or f"a dictionary from {entry.dictionary}"
+        if entry.command:
+            by = f"the command `{shlex.join(entry.command)}`"
         limits = [f"{entry.rows:,} rows"] if entry.rows else []
         if entry.time or (graph.recipe.time and not entry.rows):
             limits.append(_time(entry.time))

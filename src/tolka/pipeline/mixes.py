@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tolka.pipeline.request import Request
+from tolka.pipeline.rounds import Rounds
 from tolka.pipeline.routes import Direction
 from tolka.pipeline.sizing import Methods
 from tolka.tasks.schedule import temperature_weights
@@ -12,16 +13,15 @@ from tolka.tasks.schedule import temperature_weights
 # Small pairs get more than their share of the rows, but not so much that they are learnt by heart.
 _TEMPERATURE = 2.0
 # As in Helsinki and Aalto's schedule, the first 30% of training is for the related language.
-RELATED_PHASES = ("30%", "70%")
+RELATED_SHARE = 0.3
 _RELATED_SHARES = (1.0, 0.2)
 # A model that is trained to make synthetic text spends this much on the other directions.
 _SIDE_SHARE = 0.2
 # The last model ends with a tune on mostly real text.
-TUNE_PHASES = ("88%", "12%")
-_REAL_IN_TUNE = 0.7
-# Before that, a real row is seen this many times as often as a synthetic one.
+TUNE_SHARE = 0.25
+_MORE_REAL_IN_TUNE = 0.3
+# A real row is seen at least this many times as often as a synthetic one.
 _REAL_REPEATS = 3
-_LEAST_REAL = 0.15
 
 Entry = dict[str, Any]
 Pairs = Mapping[Direction, str]
@@ -30,13 +30,15 @@ Pairs = Mapping[Direction, str]
 
 @dataclass(frozen=True)
 class Synthetic:
-    """A corpus that a model makes for one direction."""
+    """A corpus that is made for one direction."""
 
     corpus: str
     rows: int
     is_back: bool
     """Whether its sources are the made side."""
-    only_if: Entry | None
+    worth: float = 1.0
+    """Its weight beside the direction's other synthetic corpora."""
+    only_if: Entry | None = None
 
 
 def reversed_pairs(pairs: Pairs) -> dict[Direction, str]:
@@ -46,7 +48,7 @@ def reversed_pairs(pairs: Pairs) -> dict[Direction, str]:
 def real_tasks(
     request: Request, main: Pairs, side: Pairs, methods: Methods, rows: Mapping[str, int] | None
 ) -> list[Entry]:
-    """For a model that starts on real text. It offers the `main` and the `side` directions.
+    """For a model that offers the `main` and the `side` directions.
 
     Without the corpora's `rows`, the tasks have no weights.
     """
@@ -76,27 +78,27 @@ def real_tasks(
     return [task for tasks, _ in groups for task in tasks]
 
 
-def mixed_tasks(
-    main: Pairs,
-    side: Pairs,
-    synthetic: Mapping[Direction, Synthetic],
+def with_synthetic(
+    tasks: Sequence[Entry],
+    synthetic: Mapping[Direction, Sequence[Synthetic]],
     rows: Mapping[str, int],
-    sampling: float | None,
+    rounds: Rounds,
     tunes: bool,
 ) -> list[Entry]:
-    """For a model that goes on with real and synthetic text. If it `tunes`, it has two phases."""
-    aside, found = _SIDE_SHARE * bool(side), []
-    for pairs, share in ((main, 1 - aside), (side, aside)):
-        tasks = _translating(pairs)
-        for pair, task, part in zip(pairs, tasks, _parts(tasks, rows), strict=True):
-            made = synthetic.get(pair)
-            real = _real_shares(rows[task["corpus"]], made)[: 1 + tunes]
-            weights = _percentages([share * part * each for each in real])
-            found.append(given(task | {"weights": weights, "sampling": sampling}))
-            if made:
-                weights = _percentages([share * part * (1 - each) for each in real])
-                marks = {"weights": weights, "tag": made.is_back, "only_if": made.only_if}
-                found.append(task | {"corpus": made.corpus} | given(marks))
+    """Shares each direction's weight with its synthetic corpora. To tune, a phase is added."""
+    found = []
+    for task in tasks:
+        weights = [weight / 100 for weight in task.get("weights", [100])]
+        made = synthetic.get((task.get("from", ""), task.get("to", "")), ())
+        before, tuning = _real_shares(rows[task["corpus"]], made, rounds.real_share)
+        phases = [(weight, before) for weight in weights] + [(weights[-1], tuning)] * tunes
+        found.append(task | {"weights": _percentages([weight * real for weight, real in phases])})
+        for each in made:
+            part = each.worth / sum(other.worth for other in made)
+            shares = _percentages([weight * (1 - real) * part for weight, real in phases])
+            marks = {"tag": each.is_back, "sampling": rounds.sampling, "only_if": each.only_if}
+            pair = {"from": task["from"], "to": task["to"]}
+            found.append({"corpus": each.corpus, **pair, "weights": shares} | given(marks))
     return found
 
 
@@ -104,12 +106,14 @@ def given(entry: Entry) -> Entry:
     return {key: value for key, value in entry.items() if value}
 
 
-def _real_shares(rows: int, made: Synthetic | None) -> tuple[float, float]:
+def _real_shares(rows: int, made: Sequence[Synthetic], least: float) -> tuple[float, float]:
     """Before the tune, and in it. A made target has mistakes that a model would learn to write."""
     if not made:
         return 1.0, 1.0
-    share = max(_LEAST_REAL, _REAL_REPEATS * rows / (_REAL_REPEATS * rows + made.rows))
-    return (share, max(share, _REAL_IN_TUNE)) if made.is_back else (max(share, 0.5), 1.0)
+    share = max(least, _REAL_REPEATS * rows / (_REAL_REPEATS * rows + made[0].rows))
+    if not made[0].is_back:
+        return max(share, 0.5), 1.0
+    return share, max(share, least + _MORE_REAL_IN_TUNE)
 
 
 def _translating(pairs: Pairs, auxiliary: bool = False) -> list[Entry]:

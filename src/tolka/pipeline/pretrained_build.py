@@ -63,8 +63,6 @@ def tuning_choices(
         count=1,
         languages=[language for language in texts if language not in left_out],
         characters=int(bought / _SYNTHETIC_PASSES),
-        architecture={},
-        sampling=None,
     )
     return {
         "about": "the methods of a build",

@@ -18,7 +18,7 @@ _SINGULAR = {"corpora": "corpus", "vocabularies": "vocabulary", "models": "model
 _REFERRING_KEYS = {
     "corpora": (
         *(key for key in CORPUS_SHAPES if key != "files"),
-        *("reference", "like", "corpora", "corpus", "dev", "secondary_dev"),
+        *("reference", "like", "dictionary", "corpora", "corpus", "dev", "secondary_dev"),
     ),
     "vocabularies": ("vocabulary",),
     "models": ("start_from", "inherit", "model", "beats"),

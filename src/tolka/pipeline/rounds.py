@@ -1,12 +1,13 @@
-"""The planner's rules for monolingual text: whether translating it pays in the time, and how much.
+"""The planner's rules for monolingual text: whether it pays in the time, how, and how much of it.
 
-It pays once the real translations would be repeated often. Before that, a model that makes the
-synthetic text takes time which the real text would use better.
+It pays once the real translations would be repeated often. A dictionary translates it at next to no
+cost. A model does so better only after long training, in time that the translator then lacks.
 """
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from tolka.pipeline.durations import format_duration
 from tolka.pipeline.routes import Direction
@@ -16,19 +17,19 @@ from tolka.training.device import Device
 TRANSLATION_SHARE = 0.08
 """The most of the time that goes into translating the text."""
 # By the number of rounds, the time for each model that translates it.
-_MAKER_SHARES = {1: 0.3, 2: 0.2}
+_MAKER_SHARES = (0.0, 0.35, 0.22)
 
-# Passes over the real translations from which each method is used, given plenty of text.
-_BACK_PASSES, _FORWARD_PASSES, _SECOND_ROUND_PASSES = 20, 110, 110
-# However few the translations, a model that has trained on fewer characters writes nonsense.
-_LEAST_WORK = 20_000_000
+# Passes over the real translations from which a dictionary and a model translate plenty of text.
+_DICTIONARY_PASSES, _MODEL_PASSES = 20, 300
+# However few the translations, each of those passes stands for at least this many characters.
+_LEAST_CHARACTERS = 500_000
 # No plan goes far beyond this many passes.
 _MOST_NEEDED = 500
 # Plenty is this many times the real translations. With less, the passes above rise in step.
 _PLENTY = 3.0
 _LEAST_TEXT = 0.25
-# How often a synthetic row is trained on. More rows would cost more to make than they add.
-_SYNTHETIC_PASSES = 2.5
+# How often a synthetic row is trained on, if there are enough, and from where it needs noise.
+_SYNTHETIC_PASSES, _NOISY_PASSES = 1.5, 4
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,21 @@ class Rounds:
     """How `build` uses monolingual text."""
 
     count: int
-    """How often the text is translated, each time by a better model."""
+    """How often a model translates the text, each time a better one."""
     languages: list[str]
     """Those whose text is used."""
     characters: int
     """How much of each language's text."""
-    architecture: dict[str, int]
+    dictionary: bool = False
+    """Whether a dictionary translates it too."""
+    real_share: float = 0.3
+    """The least share of a direction's examples that are real translations."""
+    sampling: float | None = None
+    """For the synthetic translations."""
+    architecture: dict[str, int] = field(default_factory=dict)
     """The first model's shape, which all later ones inherit, and so must suit the whole run."""
-    sampling: float | None
-    """For the real translations, beside the synthetic ones."""
+    training: dict[str, Any] = field(default_factory=dict)
+    """For the last model, what suits the real translations, which it sees the most often."""
 
     @property
     def maker_share(self) -> float:
@@ -61,15 +68,14 @@ def obstacles(
     """Given the characters of text in each language, why those that do not pay are left out."""
     passes = planned_passes(replace(workload, sampling=0.5), device, seconds)
     sources, targets = map(set, zip(*directions, strict=True))
-    real = max(1, workload.main_characters)
 
     def obstacle(language: str) -> str | None:
-        plenty = texts[language] * len(directions) / real
-        least = max(_BACK_PASSES if language in targets else _FORWARD_PASSES, _LEAST_WORK / real)
+        plenty = texts[language] * len(directions) / max(1, workload.main_characters)
+        least = _needed(_DICTIONARY_PASSES if language in targets else _MODEL_PASSES, workload)
         if language not in sources | targets:
             return "only text in a --from or --to language helps"
         if least > _MOST_NEEDED:
-            return "the translations are too few to train a model that could translate it"
+            return "the translations are too few to translate it well enough"
         if plenty < _LEAST_TEXT or (least := least * max(1, _PLENTY / plenty)) > _MOST_NEEDED:
             return "there is too little of it beside the translations"
         if passes < least:
@@ -88,24 +94,33 @@ def choose_rounds(
     seconds: float,
 ) -> Rounds:
     """`texts` holds the characters of each language whose text pays."""
-    passes = planned_passes(replace(workload, sampling=0.5), device, seconds)
-    # Only text in the source language can teach the model that back-translates anything new.
-    both_sides = any(a in texts and b in texts for a, b in directions)
-    count = 2 if both_sides and passes >= _SECOND_ROUND_PASSES else 1
-    last = 1 - count * _MAKER_SHARES[count] - TRANSLATION_SHARE
-    characters = last * passes * workload.main_characters / _SYNTHETIC_PASSES / len(directions)
-    synthetic = sum(min(characters, texts.get(b) or texts.get(a, 0)) for a, b in directions)
-    whole = Workload(
-        workload.characters + int(synthetic), workload.main_characters + int(synthetic)
-    )
+    workload = replace(workload, sampling=0.5)
+    passes, count = planned_passes(workload, device, seconds), 0
+    if passes >= _needed(_MODEL_PASSES, workload):
+        # Only text in the source language can teach the model that back-translates anything new.
+        count = 2 if any(a in texts and b in texts for a, b in directions) else 1
+    last = 1 - count * _MAKER_SHARES[count]
+    real_share = 0.45 * min(1.0, 30 / passes) ** 0.2
+    read = (1 - real_share) * last * passes * workload.main_characters / len(directions)
+    characters = read / _SYNTHETIC_PASSES
+    synthetic = int(sum(min(characters, texts.get(b) or texts.get(a, 0)) for a, b in directions))
+
     size = vocabulary_size(workload, device, seconds)
+    whole = Workload(workload.characters + synthetic, workload.main_characters + synthetic)
     shape, _ = size_model(whole, size, device, last * seconds, {}, {})
+    given = {key: getattr(shape, key) for key in ("width", "encoder_layers", "decoder_layers")}
+    real = replace(workload, main_share=(1 + real_share) / 2)
     return Rounds(
-        count=count,
-        languages=list(texts),
-        characters=int(characters),
-        architecture={
-            key: getattr(shape, key) for key in ("width", "encoder_layers", "decoder_layers")
-        },
-        sampling=0.5 if passes >= 2 * _BACK_PASSES else 1.0,
+        count,
+        list(texts),
+        int(characters),
+        dictionary=True,
+        real_share=round(real_share, 2),
+        sampling=1.0 if read * len(directions) > _NOISY_PASSES * synthetic else None,
+        architecture=given,
+        training={"dropout": size_model(real, size, device, last * seconds, given, {})[1].dropout},
     )
+
+
+def _needed(passes: int, workload: Workload) -> float:
+    return passes * max(1, _LEAST_CHARACTERS / max(1, workload.main_characters))

@@ -60,6 +60,10 @@ def translated_sides(entry: Translated, known: Languages) -> Sides:
         raise InputError(
             f"This would pair {entry.to} with {entry.to}. Translate into another language."
         )
+    if entry.dictionary and set(known[entry.dictionary]) != {source, entry.to}:
+        raise InputError(
+            f"'{entry.dictionary}' does not pair {source} with {entry.to}. Change `dictionary`."
+        )
     return Sides(source, entry.to, kept)
 
 

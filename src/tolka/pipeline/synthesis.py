@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_NOTES = 30
+_MOST_DICTIONARY_ROWS = 30_000
 
 
 class Synthesis:
@@ -56,11 +57,11 @@ class Synthesis:
     def _shards(self, name: str, entry: Translated, sides: Sides, source: Stored) -> Step:
         """Keyed by the text alone, so that a change upstream which leaves it costs nothing."""
         space, node = self.space, ("corpora", name)
-        model = self.models.packaged(entry.model) if entry.model else None
+        identity, open_translator = self._translator(entry, sides)
         began = time.monotonic()
         question = {
             "text": [source.content, sides.source, sides.target, entry.rows],
-            "by": [model.key, entry.by, entry.decoding] if model else self._program(entry.command),
+            "by": identity,
             "time": space.timetable.claim(node),
         }
 
@@ -77,11 +78,10 @@ class Synthesis:
             seconds = None if "rows" in decision else decision["seconds"]
             within = f", for up to {format_duration(seconds)}" if seconds else ""
             log.info("Translating %s rows of %s%s.", f"{rows:,}", entry.translate, within)
-            translate = (
-                by_model(model, entry, sides) if model else by_command(entry, self.graph.base)
-            )
             shards = Shards(source.open(), sides.source, folder)
-            done = shards.make_all(rows, translate, seconds, bool(model), _Notes(name))
+            done = shards.make_all(
+                rows, open_translator(), seconds, bool(entry.model), _Notes(name)
+            )
             return {"rows": done.rows, "seconds": round(done.seconds, 2)}
 
         step = space.steps.step("shards", [question, decision["seconds"]], make, resumes=True)
@@ -89,11 +89,19 @@ class Synthesis:
         space.timetable.finish(node, step.facts["seconds"], began)
         return step
 
-    def _program(self, command: Sequence[str]) -> Any:
-        """A script or a table that the command names counts by its content."""
-        # Unlike `Path.is_file`, this bears an argument that is too long to be a name.
-        files = filter(os.path.isfile, map(self.graph.path, command))
-        return [command, [content_digest(Path(file)) for file in files]]
+    def _translator(self, entry: Translated, sides: Sides) -> tuple[Any, Callable[[], "Translate"]]:
+        """All that the translations depend on beside the text, and how to open their maker."""
+        if entry.model:
+            model = self.models.packaged(entry.model)
+            return [model.key, entry.by, entry.decoding], lambda: by_model(model, entry, sides)
+        if entry.dictionary:
+            pairs = self.space.corpora.for_training(entry.dictionary)
+            return [pairs.content, entry.seed], lambda: by_dictionary(pairs, entry, sides)
+        # A script or a table that the command names counts by its content. Unlike `Path.is_file`,
+        # this bears an argument that is too long to be a name.
+        files = filter(os.path.isfile, map(self.graph.path, entry.command))
+        contents = [content_digest(Path(file)) for file in files]
+        return [entry.command, contents], lambda: by_command(entry, self.graph.base)
 
 
 def by_model(model: Packaged, entry: Translated, sides: Sides) -> "Translate":
@@ -102,8 +110,7 @@ def by_model(model: Packaged, entry: Translated, sides: Sides) -> "Translate":
     translator = Translator(model.folder)
 
     def translate(rows: "pl.DataFrame", start: int) -> list[tuple[str, str | None]]:
-        seed = int(digest([entry.seed, start]), 16) % 2**31
-        decoding = replace(entry.decoding, seed=seed)
+        decoding = replace(entry.decoding, seed=_seed(entry, start))
 
         def sentences(texts: Sequence[str]) -> list["Translation"]:
             pair = sides.source, sides.target
@@ -114,6 +121,19 @@ def by_model(model: Packaged, entry: Translated, sides: Sides) -> "Translate":
 
             return _judged(translate_by_trigrams(rows["text"].to_list(), sentences))
         return _judged(sentences(rows["text"].to_list()))
+
+    return translate
+
+
+def by_dictionary(pairs: Stored, entry: Translated, sides: Sides) -> "Translate":
+    from tolka.corpus.dictionary import Dictionary
+
+    texts = pairs.spread((sides.source, sides.target), _MOST_DICTIONARY_ROWS)
+    dictionary = Dictionary.learn(zip(*texts, strict=True))
+
+    def translate(rows: "pl.DataFrame", start: int) -> list[tuple[str, str | None]]:
+        found = dictionary.translate(rows["text"].to_list(), _seed(entry, start))
+        return [(text, None if is_known else "unknown words") for text, is_known in found]
 
     return translate
 
@@ -129,6 +149,10 @@ def by_command(entry: Translated, folder: Path) -> "Translate":
         return _judged(translate_outside(entry.command, texts, where, timeout, folder))
 
     return translate
+
+
+def _seed(entry: Translated, start: int) -> int:
+    return int(digest([entry.seed, start]), 16) % 2**31
 
 
 def _judged(translations: Sequence["Translation"]) -> list[tuple[str, str | None]]:
