@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 # Source tokens times beam in one batch.
 CPU_BATCH = 2_000
-GPU_BATCH = 32_000
+GPU_BATCH, _SMALLEST_GPU_BATCH = 32_000, 500
 # Source tokens times beam times bytes of weights, for each core: about five seconds of a CPU's
 # work. Below it, starting CUDA takes longer than it saves.
 GPU_WORK = 2e12
@@ -30,6 +30,7 @@ _SMALL_MODEL = 1 << 28
 _LANES = 4
 # Setting CTranslate2's seed restarts every generator in the process.
 _SAMPLING = threading.Lock()
+_NO_GPU = "Translating on the CPU, as CTranslate2 can't use the GPU: %s"
 
 
 class Engine(Protocol):
@@ -52,10 +53,13 @@ def open_engine(members: Sequence[Bundle]) -> Engine:
 
 
 class FastEngine:
-    """One model in CTranslate2, with a worker on each core, or on a GPU once that pays."""
+    """One model in CTranslate2, with a worker on each core, or on a GPU once that pays.
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle = bundle
+    A GPU always computes in float32, so a trial of the bundle's `compute_type` must be `cpu_only`.
+    """
+
+    def __init__(self, bundle: Bundle, cpu_only: bool = False) -> None:
+        self._bundle, self._cpu_only, self._gpu_batch = bundle, cpu_only, GPU_BATCH
         self._vocabulary = bundle.vocabulary
         self._suppress = [self._spell([token]) for token in bundle.vocabulary.unwritable]
         self._cores = allowed_cores()
@@ -79,14 +83,7 @@ class FastEngine:
             decoding,
         )
         self._work += sum(map(len, sources)) * decoding.width * self._size
-        found: Found | None = None
-        if self._work > GPU_WORK * self._cores and (gpu := self._gpu) is not None:
-            try:
-                found = run(gpu)
-            except RuntimeError as error:
-                # CUDA's libraries load at first use, and another process may hold the memory.
-                logger.info("Translating on the CPU, as CTranslate2 can't use the GPU: %s", error)
-                self._gpu = None
+        found = self._on_gpu(run) if self._work > GPU_WORK * self._cores else None
         found = found or run(self._cpu)
         return [found[index] for index in range(len(sources))]
 
@@ -108,13 +105,26 @@ class FastEngine:
 
     @cached_property
     def _gpu(self) -> ctranslate2.Translator | None:
-        if not ctranslate2.get_cuda_device_count():
+        if self._cpu_only or not ctranslate2.get_cuda_device_count():
             return None
         try:
             return self._load("cuda")
         except (RuntimeError, ValueError) as error:
-            logger.info("Translating on the CPU, as CTranslate2 can't use the GPU: %s", error)
+            logger.info(_NO_GPU, error)
             return None
+
+    def _on_gpu(self, run: Callable[[ctranslate2.Translator], Found]) -> Found | None:
+        while (gpu := self._gpu) is not None:
+            try:
+                return run(gpu)
+            except RuntimeError as error:
+                if "out of memory" in str(error) and self._gpu_batch > _SMALLEST_GPU_BATCH:
+                    self._gpu_batch //= 2
+                    continue
+                # CUDA's libraries load at first use, and another process may hold the memory.
+                logger.info(_NO_GPU, error)
+                self._gpu = None
+        return None
 
     def _search(
         self,
@@ -126,7 +136,7 @@ class FastEngine:
         """Small batches cost more for each source, so a search is cut only for its own workers."""
         self._searches.add(threading.get_ident())
         try:
-            tokens = GPU_BATCH // decoding.beam
+            tokens = self._gpu_batch // decoding.beam
             if translator is self._cpu:
                 workers = -(-self._cores // len(self._searches))
                 share = -(-len(sources) // workers) * max(map(len, sources), default=0)
@@ -149,7 +159,7 @@ class FastEngine:
         Each worker draws from a generator of its own, so each lane has a worker to itself.
         """
         on_cpu = translator is self._cpu
-        dealt = list(batches(sources, CPU_BATCH if on_cpu else GPU_BATCH, decoding))
+        dealt = list(batches(sources, CPU_BATCH if on_cpu else self._gpu_batch, decoding))
         with _SAMPLING:
             workers = self._lanes if on_cpu else [translator]
             # The largest 32-bit number would ask for a random seed.
@@ -197,10 +207,12 @@ class FastEngine:
         mixed = decoding.limit(len(sources[batch[-1]])) < limit
         for index, result in zip(batch, results, strict=True):
             texts = result.hypotheses
-            found[index] = self._hypothesis(texts, result.scores, len(prefix), decoding)
             own = decoding.limit(len(sources[index])) if mixed else limit
-            if own < limit and max(map(len, texts)) - len(prefix) >= own:
+            if not result.scores:  # A greedy search would have begun the same under any limit.
+                texts = [texts[0][: len(prefix) + own]]
+            elif own < limit and max(map(len, texts)) - len(prefix) >= own:
                 overlong.append(index)
+            found[index] = self._hypothesis(texts, result.scores, len(prefix), decoding)
         # A search that ran past its own limit is repeated, so that no neighbour has a say in it.
         for again in batches([sources[index] for index in overlong], CPU_BATCH, decoding):
             rows = [overlong[place] for place in again]
