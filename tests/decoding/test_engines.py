@@ -57,6 +57,16 @@ def test_ctranslate2_and_pytorch_translate_alike(
             assert found.score == pytest.approx(wanted.score, abs=1e-4)
 
 
+def test_a_greedy_search_without_scores_keeps_the_bans_and_each_limit(
+    vocabulary, sources, tmp_path
+):
+    model, bundle = packaged(vocabulary, tmp_path)
+    free, expected = (search([model], sources, Decoding(1), b) for b in ((), vocabulary.unwritable))
+    assert [each.ids for each in free] != [each.ids for each in expected]
+    found = FastEngine(bundle).translate(sources, Decoding(1), scores=False)
+    assert [(h.ids, h.finished) for h in found] == [(h.ids, h.finished) for h in expected]
+
+
 def test_an_ensemble_of_twins_is_the_single_model(vocabulary, sources, tmp_path):
     _, bundle = packaged(vocabulary, tmp_path)
     single, twins = FastEngine(bundle), EnsembleEngine([bundle, bundle])
@@ -194,3 +204,30 @@ def test_a_search_is_cut_for_all_cores_only_while_it_is_alone(bundle, sources, m
         released.set()
     engine.translate(sources[:1] * 6, Decoding())
     assert sizes == [6, 1, 3, 3]
+
+
+def test_a_gpu_that_is_short_of_memory_gets_smaller_batches_and_no_trial_of_int8(
+    bundle, sources, monkeypatch
+):
+    engine, trial = FastEngine(bundle), FastEngine(bundle, cpu_only=True)
+    expected, done = engine.translate(sources[:1], Decoding(1)), []
+    real = ctranslate2.Translator(str(bundle.engine), compute_type="float32")
+
+    class Small:
+        def __init__(self, *arguments, **options):
+            pass
+
+        def translate_batch(self, batch, *arguments, **options):
+            if len(batch) > 100:
+                raise RuntimeError("CUDA failed with error out of memory")
+            done.extend(batch)
+            return real.translate_batch(batch, *arguments, **options)
+
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr(ctranslate2, "Translator", Small)
+    monkeypatch.setattr(engines, "GPU_WORK", 0)
+    assert trial.translate(sources[:1], Decoding(1)) == expected
+    assert not done
+    found = engine.translate(sources[:1] * 150, Decoding(1))
+    assert [each.ids for each in found] == [expected[0].ids] * 150
+    assert len(done) >= 150

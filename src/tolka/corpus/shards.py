@@ -14,7 +14,7 @@ from tolka.atomic import replacing
 from tolka.corpus.storage import Batch, Corpus, write_corpus
 
 # Shards double in size, so that a slow translator's speed is known before it is given much.
-_FIRST_ROWS, _MOST_ROWS = 128, 4096
+_FIRST_ROWS, _MOST_ROWS = 128, 8192
 # A shard in another thread cannot be interrupted, and a slow one has little to gain from it.
 _MOST_OVERLAPPED_SECONDS = 15
 _PROGRESS = "progress.json"

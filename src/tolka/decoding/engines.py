@@ -61,7 +61,7 @@ class FastEngine:
     def __init__(self, bundle: Bundle, cpu_only: bool = False) -> None:
         self._bundle, self._cpu_only, self._gpu_batch = bundle, cpu_only, GPU_BATCH
         self._vocabulary = bundle.vocabulary
-        self._suppress = [self._spell([token]) for token in bundle.vocabulary.unwritable]
+        self._banned = frozenset(self._spell(bundle.vocabulary.unwritable))
         self._cores = allowed_cores()
         self._work = 0
         self._searches: set[int] = set()
@@ -186,6 +186,8 @@ class FastEngine:
     ) -> Found:
         """Sources of any length share a batch, under the limit of the first and longest."""
         limit = decoding.limit(len(sources[batch[0]]))
+        # Greedy search hardly ever picks a banned token, so it is cheaper to look afterwards.
+        hasty = not (scores or decoding.samples or decoding.width > 1)
         results = translator.translate_batch(
             [self._spell(sources[index]) for index in batch],
             [self._spell(prefix)] * len(batch) if prefix else None,
@@ -195,7 +197,7 @@ class FastEngine:
             no_repeat_ngram_size=decoding.no_repeat_ngram,
             sampling_topk=min(decoding.sampling_topk, len(self._vocabulary)),
             sampling_temperature=decoding.temperature,
-            suppress_sequences=self._suppress,
+            suppress_sequences=None if hasty else [[token] for token in self._banned],
             # By default it would cut the source at 1,024 tokens and the translation at 256.
             max_input_length=0,
             max_decoding_length=len(prefix) + limit,
@@ -203,20 +205,22 @@ class FastEngine:
             return_end_token=True,
             return_scores=scores or decoding.width > 1,
         )
-        found, overlong = {}, []
+        found, repeated = {}, []
         mixed = decoding.limit(len(sources[batch[-1]])) < limit
         for index, result in zip(batch, results, strict=True):
             texts = result.hypotheses
             own = decoding.limit(len(sources[index])) if mixed else limit
-            if not result.scores:  # A greedy search would have begun the same under any limit.
+            if hasty:  # It would have begun the same under any limit.
                 texts = [texts[0][: len(prefix) + own]]
+                if not self._banned.isdisjoint(texts[0][len(prefix) :]):
+                    repeated.append(index)
             elif own < limit and max(map(len, texts)) - len(prefix) >= own:
-                overlong.append(index)
+                repeated.append(index)
             found[index] = self._hypothesis(texts, result.scores, len(prefix), decoding)
-        # A search that ran past its own limit is repeated, so that no neighbour has a say in it.
-        for again in batches([sources[index] for index in overlong], CPU_BATCH, decoding):
-            rows = [overlong[place] for place in again]
-            found |= self._batch(sources, decoding, prefix, scores, translator, rows)
+        # Under its own limit, no neighbour has a say in a search. With scores, none is hasty.
+        for again in batches([sources[index] for index in repeated], CPU_BATCH, decoding):
+            rows = [repeated[place] for place in again]
+            found |= self._batch(sources, decoding, prefix, True, translator, rows)
         return found
 
     def _hypothesis(

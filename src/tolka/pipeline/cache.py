@@ -17,12 +17,12 @@ VERSIONS = {
     "read": 1,
     "clean": 1,
     "split": 1,
-    "rest": 1,
+    "rest": 2,
     "sample": 1,
     "join": 1,
-    "leaks": 1,
+    "leaks": 2,
     "match": 1,
-    "shards": 1,
+    "shards": 2,
     "synthetic": 1,
     "vocabulary": 1,
     "adapt": 1,
@@ -75,6 +75,8 @@ class Step:
     folder: Path
     facts: Facts
     """What the step found out, so that later runs need not open its output to learn it."""
+    spent: float
+    """The seconds that this run has put into it."""
 
 
 class Cache:
@@ -84,6 +86,7 @@ class Cache:
         self.folder = folder
         self.dry = dry
         self._used: dict[Path, tuple[str, float]] = {}
+        self._spent: dict[str, float] = {}
 
     def step(
         self, kind: str, inputs: Any, make: Callable[[Path], Facts], resumes: bool = False
@@ -98,7 +101,7 @@ class Cache:
         output, record = home / "output", home / "step.json"
         if done := _read_record(record, output):
             self._used[home] = kind, done["seconds"]
-            return Step(key, output, done["facts"])
+            return Step(key, output, done["facts"], self._spent.get(key, 0.0))
         if self.dry:
             raise Pending
         if record.exists() or not resumes:
@@ -106,12 +109,12 @@ class Cache:
         output.mkdir(parents=True, exist_ok=True)
         started = time.monotonic()
         facts = make(output)
-        seconds = round(time.monotonic() - started, 2)
+        seconds = self._spent[key] = round(time.monotonic() - started, 2)
         self._used[home] = kind, seconds
         sizes = {p.relative_to(output).as_posix(): p.stat().st_size for p in files_in(output)}
         text = json.dumps({"facts": facts, "seconds": seconds, "sizes": sizes}, indent=1)
         write_text(record, text)
-        return Step(key, output, json.loads(text)["facts"])
+        return Step(key, output, json.loads(text)["facts"], seconds)
 
     def seconds(self) -> dict[str, float]:
         """What the steps that this run uses took when they were made, by kind."""
