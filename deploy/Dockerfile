@@ -1,11 +1,14 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t tolka .
 FROM python:3.12-slim AS build
 RUN python -m venv /opt/tolka
-# The CPU build of PyTorch is several gigabytes smaller than the default one.
-RUN /opt/tolka/bin/pip install --no-cache-dir torch --index-url https://download.pytorch.org/whl/cpu
-COPY pyproject.toml README.md LICENSE /source/
-COPY src /source/src
-RUN /opt/tolka/bin/pip install --no-cache-dir /source
+WORKDIR /source
+COPY pyproject.toml README.md LICENSE ./
+# Serving needs none of the trainer's libraries, which weigh several gigabytes.
+RUN python -c "import tomllib as t; print(*t.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
+    | grep -Ev '^(torch|tensorboard|numba)' > serving.txt \
+    && /opt/tolka/bin/pip install --no-cache-dir -r serving.txt
+COPY src src
+RUN /opt/tolka/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.12-slim
 COPY --from=build /opt/tolka /opt/tolka
