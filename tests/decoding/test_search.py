@@ -107,3 +107,19 @@ def test_batches_hold_each_source_once_within_the_budget_and_under_one_limit(len
     for batch in made:
         assert len(batch) == 1 or len(batch) * max(lengths[i] for i in batch) <= tokens
         assert len({Decoding().limit(lengths[i]) for i in batch}) == 1
+
+
+def test_a_batch_that_outgrows_the_memory_is_halved(monkeypatch):
+    model = random_model(0)
+    expected, step, room = search([model], SOURCES), model.step, 1
+
+    def cramped(tokens, state):
+        if len(tokens) > room:
+            raise torch.OutOfMemoryError
+        return step(tokens, state)
+
+    monkeypatch.setattr(model, "step", cramped)
+    assert [each.ids for each in search([model], SOURCES)] == [each.ids for each in expected]
+    room = 0
+    with pytest.raises(torch.OutOfMemoryError):
+        search([model], SOURCES)

@@ -1,12 +1,15 @@
 """Recipes and builds that start from a pretrained model."""
 
 import pytest
+import sacrebleu
 
 from tolka.bundle.folder import Bundle
 from tolka.errors import InputError
-from tolka.pipeline import pretrained_sources
+from tolka.pipeline import pretrained_bases, pretrained_build, pretrained_sources
 from tolka.pipeline.build import build
 from tolka.pipeline.dry_run import dry_run
+from tolka.pipeline.export import export_model
+from tolka.pipeline.models import Models
 from tolka.pipeline.run import run
 from tolka.translation.translator import Translator
 
@@ -118,3 +121,71 @@ def test_an_untuned_model_is_scored_as_it_is(data, checkpoint):
     expected = Translator(base).translate(data.lines("kept.en"), "en", "de", lines=True)
     assert data.lines(f"run/{scored['hypotheses']}") == expected
     assert Bundle.open(result.model).base.terms in (result.model / "README.md").read_text("utf-8")
+
+
+def test_an_untuned_model_translates_text_for_two_tuned_ones_that_then_vote(data, checkpoint):
+    base = checkpoint("marian")
+    data.corpus("czech", "de cs")
+    recipe = data.recipe(
+        f"""{CORPORA}
+  czech: {{files: [czech.de, czech.cs], languages: [de, cs]}}
+  news: {{files: [kept.de], languages: [de]}}
+  made: {{translate: news, to: cs, model: {base}}}
+decoding: {{beam: 1}}
+models:
+  a:
+    {{start_from: {base}, dev: dev, BRIEF,
+     tasks: [{{corpus: train, from: de, to: hsb}}, {{corpus: [czech, made], from: cs, to: de}}]}}
+  b: {{start_from: {base}, {TASK}, tuning: {{method: lora, rank: 2}}, BRIEF}}
+  both: [a, b]
+"""
+    )
+    result = run(recipe, data.output)
+    assert [step["rows"] for step in result.scores["steps"] if step["name"] == "made"] == [4]
+    model, lines = result.model, data.lines("dev.de")
+    first, second = (member.folder for member in Bundle.open(model).members)
+    single, twins, pair, together = (
+        Translator(folders, beam=1).translate(lines, "de", "hsb")
+        for folders in (first, [first, first], [first, second], model)
+    )
+    assert twins == single
+    assert pair == together
+
+
+def test_build_back_translates_with_a_tuned_reverse_model(data, checkpoint, monkeypatch, caplog):
+    monkeypatch.setattr(pretrained_build, "_BACK_PASSES", 0)
+    monkeypatch.setattr(pretrained_bases, "free_main_memory", lambda: 1000)
+    files, dev = ([data.folder / f"{stem}.{c}" for c in ("de", "hsb")] for stem in ("train", "dev"))
+    given = {"dev": dev, "mono": {"hsb": data.folder / "mono.hsb"}, "time": "2s"}
+    result = build(files, "de", "hsb", data.output, start_from=checkpoint("nllb"), **given)
+    assert [step["name"] for step in result.scores["steps"]] == [
+        "round-0",
+        "hsb-de.1",
+        "translator",
+    ]
+    assert Bundle.open(result.model).directions == [("de", "hsb")]
+    assert "GB of main memory" in caplog.text
+
+
+def test_an_untuned_model_that_was_exported_is_no_parent(data, checkpoint):
+    export_model(checkpoint("t5"), data.folder / "moved", "tolka")
+    recipe = data.recipe(f"{CORPORA}models:\n  a: {{start_from: moved, {TASK}, BRIEF}}")
+    with pytest.raises(InputError, match="can only translate"):
+        dry_run(recipe, data.output)
+
+
+def test_scores_before_tuning_are_those_of_the_chosen_model_s_base(data, checkpoint, monkeypatch):
+    task = "tasks: {corpus: old, from: en, to: de}, dev: kept, BRIEF"
+    recipe = data.recipe(
+        f"""{CORPORA}
+decoding: {{beam: 1}}
+models:
+  tuned: {{start_from: {checkpoint("t5")}, {task}}}
+  best: {{best_of: [{checkpoint("m2m100")}, tuned], dev: kept}}
+"""
+    )
+    monkeypatch.setattr(Models, "_choose", lambda *_: ("tuned",))
+    [scored] = run(recipe, data.output).scores["dev"]
+    untuned = Translator(checkpoint("t5"), 1).translate(data.lines("kept.en"), "en", "de", True)
+    expected = sacrebleu.corpus_chrf(untuned, [data.lines("kept.de")]).score
+    assert scored["before"]["chrF"]["score"] == pytest.approx(expected, abs=0.01)

@@ -19,7 +19,6 @@ from tolka.pretrained.adaptation import adapt
 from tolka.pretrained.extension import extend
 from tolka.pretrained.finding import find
 from tolka.pretrained.reading import read
-from tolka.pretrained.record import Record
 from tolka.pretrained.settings import Adaptation
 from tolka.subwords.sampler import Sampler, Texts
 from tolka.subwords.vocabulary import Vocabulary
@@ -34,6 +33,11 @@ def original_model(folder):
         model.encoder.embed_tokens.weight = model.decoder.embed_tokens.weight = table
         model.lm_head.weight = torch.nn.Parameter(stored["lm_head.weight"])
     return model
+
+
+def added_rows(source, vocabulary):
+    old = read(source).vocabulary.ids
+    return [row for row, token in enumerate(vocabulary.tokens) if token not in old]
 
 
 @torch.no_grad()
@@ -51,7 +55,7 @@ def test_the_kept_tokens_logits_are_unchanged(adapted):
 
     before = logits(original_model(adapted.source.folder), old_ids, old_ids)
     after = logits(load_network(adapted.bundle.network), new_ids, new_ids)
-    kept = sorted(set(range(len(new))) - set(Record.load(adapted.bundle.network).added))
+    kept = sorted(set(range(len(new))) - set(added_rows(adapted.source, new)))
     old_rows = tokenizer.convert_tokens_to_ids([new.tokens[row] for row in kept])
     assert len(set(old_rows)) == len(kept) < before.shape[1]
     torch.testing.assert_close(after[:, kept], before[:, old_rows], atol=1e-5, rtol=0)
@@ -161,7 +165,8 @@ def test_random_rows_have_the_size_of_others_and_follow_the_seed(adapted_by_fami
         tables.append(load_file(folder / "model.safetensors")["model.shared.weight"])
     assert torch.equal(tables[0], tables[1])
     assert not torch.equal(tables[0], tables[2])
-    assert tables[0][Record.load(tmp_path / "0").added].std() == pytest.approx(0.2, rel=0.15)
+    added = tables[0][added_rows(model.source, model.vocabulary)]
+    assert added.std() == pytest.approx(0.2, rel=0.15)
 
 
 def test_a_tuned_model_takes_another_language_and_keeps_its_licence(adapted_by_family, tmp_path):
@@ -170,9 +175,13 @@ def test_a_tuned_model_takes_another_language_and_keeps_its_licence(adapted_by_f
     vocabulary = extend(source, {"dsb": ["Śěgnuś ŕ"]}, [("hsb", "dsb")], [], settings)
     adapt(source, vocabulary, settings, tmp_path)
     assert [vocabulary.tokens[i] for i in vocabulary.target_prefix("dsb")] == ["dsb_Latn"]
-    assert vocabulary.ids["hsb_Latn"] not in Record.load(tmp_path).added
+    before, after = (
+        load_file(folder / "model.safetensors")["model.shared.weight"][each.ids["hsb_Latn"]]
+        for folder, each in ((source.folder, parent.vocabulary), (tmp_path, vocabulary))
+    )
+    assert torch.equal(before, after)
     assert find(tmp_path).base == parent.source.base
-    assert parent.source.noncommercial
+    assert parent.source.base.noncommercial
 
 
 def test_packaging_scores_int8_on_dev_sets_of_several_targets(adapted_by_family, tmp_path, caplog):

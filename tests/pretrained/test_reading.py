@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -18,6 +19,7 @@ from tolka.pretrained.adaptation import adapt
 from tolka.pretrained.extension import extend
 from tolka.pretrained.finding import find, is_pretrained
 from tolka.pretrained.reading import check_agreement, read
+from tolka.pretrained.relatives import relatives
 from tolka.pretrained.settings import Adaptation
 from tolka.pretrained.untuned import model_folder
 
@@ -76,6 +78,7 @@ def test_labels_are_found_by_our_codes(checkpoint):
         ("__tl__",),
     ]
     expected = {"ar": "arb_Arab", "zh-Hant": "zho_Hant", "fa": "pes_Arab", "apc": "apc_Arab"}
+    expected |= {"lv": "lvs_Latn", "et": "est_Latn", "sw": "swh_Latn", "sq": "als_Latn"}
     assert {code: labels["nllb"][code][0] for code in expected} == expected
     assert labels["madlad"]["fr"] == ("<2fr>",)
     assert set(labels["madlad"]) == {"en", "de", "cs", "ru", "fi", "fr"}
@@ -97,6 +100,19 @@ def test_a_marian_model_for_groups_takes_its_languages_from_labels_and_card(copy
     edit(folder / "tokenizer_config.json", source_lang="gem")
     (folder / "README.md").write_bytes(b"---\r\nlanguage:\r\n- de\r\n- no\r\n- gem\r\n---\r\n")
     assert {("de", "hsb"), ("no", "cs")} <= set(read(find(folder)).directions)
+
+
+def test_a_marian_table_is_trimmed_wherever_its_control_tokens_lie(copy, checkpoint):
+    folder = copy("marian")
+    table = json.loads((folder / "vocab.json").read_bytes())
+    for control, piece in zip(["</s>", "<unk>"], list(table)[-3:-1], strict=True):
+        table[control], table[piece] = table[piece], table[control]
+    (folder / "vocab.json").write_text(json.dumps(table))
+    moved, usual = (
+        extend(find(each), {"de": sentences("de")}, [("de", "cs")], [], Adaptation())
+        for each in (folder, checkpoint("marian"))
+    )
+    assert sorted(moved.tokens) == sorted(usual.tokens)
 
 
 def test_a_piece_that_has_no_row_is_spelt_with_others_and_not_unknown(checkpoint):
@@ -146,6 +162,11 @@ def test_a_relative_that_the_model_lacks_is_refused_with_those_it_has(m2m100):
         extend(m2m100, {}, [("de", "hsb")], [], Adaptation(like={"hsb": "dsb"}))
 
 
+def test_a_language_starts_from_itself_in_any_script_that_the_model_has(checkpoint):
+    found = relatives(read(find(checkpoint("nllb"))).vocabulary, ["azb", "sat", "sr-Latn"], {})
+    assert found == {"azb": "azb-Arab", "sat": "sat-Beng", "sr-Latn": "sr"}
+
+
 def test_a_mistyped_path_is_not_sent_to_the_hub(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("runs").mkdir()
@@ -153,6 +174,33 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(tmp_path, monkeypatch):
     assert is_pretrained("owner/name@refs/pr/1")
     for path in "runs/missing", "runs", "model", "a/b/c", "../x", tmp_path / "missing":
         assert not is_pretrained(path)
+
+
+def test_the_hub_is_asked_for_weights_last_and_only_for_those_that_it_has(
+    checkpoint, tmp_path, monkeypatch, caplog
+):
+    snapshot, fetched = tmp_path / ("a" * 40), []
+    snapshot.mkdir()
+
+    def download(name, revision, allow_patterns, dry_run, tqdm_class):
+        files = [file for each in allow_patterns for file in checkpoint("m2m100").glob(each)]
+        assert files, "the library would warn that nothing matched"
+        if dry_run:
+            return [
+                SimpleNamespace(filename=file.name, file_size=19 * 10**8, will_download=True)
+                for file in files
+            ]
+        fetched.extend(Path(shutil.copy(file, snapshot)).name for file in files)
+        return str(snapshot)
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    source = find("some/model")
+    vocabulary = extend(source, {"hsb": sentences("hsb")}, [("de", "hsb")], [], Adaptation())
+    assert "pytorch_model.bin" not in fetched
+    with caplog.at_level("INFO", "tolka"):
+        for name in "first", "second":
+            adapt(source, vocabulary, Adaptation(), tmp_path / name)
+    assert fetched.count("pytorch_model.bin") == caplog.text.count("some/model: 1.9 GB") == 1
 
 
 def test_a_folders_revision_follows_its_content(copy, checkpoint):
@@ -167,7 +215,7 @@ def test_nllb_keeps_its_licence_without_its_card(copy, checkpoint):
     folder = copy("nllb")
     (folder / "README.md").unlink()
     assert "forbids commercial use" in find(folder).base.terms
-    assert not find(checkpoint("marian")).noncommercial
+    assert not find(checkpoint("marian")).base.noncommercial
 
 
 @pytest.mark.parametrize(
@@ -176,6 +224,7 @@ def test_nllb_keeps_its_licence_without_its_card(copy, checkpoint):
         ({"model_type": "gpt2"}, "type 'gpt2'.*M2M-100"),
         ({"quantization_config": {"load_in_4bit": True}}, "is quantised"),
         ({"share_encoder_decoder_embeddings": False}, "one vocabulary for sources"),
+        ({"tie_word_embeddings": False}, "an embedding each"),
     ],
 )
 def test_a_model_that_cannot_be_used_is_refused_by_its_config(copy, changes, message):
@@ -249,7 +298,7 @@ def test_the_real_t5_gains_sorbian_letters_and_cuts_german_as_before():
         original = read(source)
     except InputError as error:
         pytest.skip(f"needs the model hub: {error}")
-    assert (source.licence, len(source.revision)) == ("apache-2.0", 40)
+    assert (source.base.licence, len(source.revision)) == ("apache-2.0", 40)
     assert sorted(original.directions) == [("en", "de"), ("en", "fr"), ("en", "ro")]
     texts = {code: sentences(code) for code in ("de", "en", "hsb")}
     vocabulary = extend(source, texts, [("de", "hsb"), ("en", "de")], [], Adaptation())

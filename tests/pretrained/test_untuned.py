@@ -35,6 +35,22 @@ def test_a_model_translates_as_it_is_and_is_converted_once(checkpoint, assets):
         Translator([folder, folder])
 
 
+def test_a_model_is_served_as_it_is(checkpoint):
+    from starlette.testclient import TestClient
+
+    from tolka.server.access import Keys, Sites
+    from tolka.server.app import create_app
+    from tolka.server.serving import open_service
+    from tolka.server.settings import Limits
+
+    folder, sentence = checkpoint("nllb"), "das Wasser ist gut"
+    app = create_app(open_service([folder], Limits(), 1), Keys(), Sites((), False), None)
+    asked = {"q": sentence, "source": "de", "target": "lv"}
+    answer = TestClient(app).post("/translate", json=asked)
+    [expected] = Translator(folder, 1).translate([sentence], "de", "lv")
+    assert answer.json()["translatedText"] == expected
+
+
 def test_a_tuned_model_translates_without_pytorch_or_transformers(adapted_by_family):
     program = """
 import sys, tolka

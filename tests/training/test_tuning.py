@@ -1,6 +1,7 @@
 """Tuning pretrained models, against what `transformers` and `torch.optim` compute."""
 
 import json
+import weakref
 from contextlib import closing
 from dataclasses import replace
 
@@ -199,6 +200,14 @@ def test_the_saved_weights_are_the_tuned_model(folders, family, method, precisio
     assert after == pytest.approx(loss, abs=1e-3 if precision == "float32" else 0.05)
     if family == "marian":
         assert not tuned.model.shared.weight[-1].any()
+
+
+@pytest.mark.parametrize("method", ["full", "lora"])
+def test_closing_frees_the_weights_for_whatever_uses_the_device_next(folders, method):
+    with open_stepper(folders["m2m100"], method=method) as stepper:
+        stepper.step(examples_of(4), 1, 0, 1)
+        held = list(map(weakref.ref, [stepper.optimiser.master, *stepper.model.parameters()]))
+    assert all(each() is None for each in held)
 
 
 def test_an_update_that_is_not_finite_changes_nothing(folders):

@@ -55,17 +55,27 @@ def search(
     device = next(models[0].parameters()).device
     tokens = (CPU_BATCH if device.type == "cpu" else GPU_BATCH) // decoding.width
     generator = torch.Generator(device).manual_seed(decoding.seed % 2**64)
-    found: dict[int, Hypothesis] = {}
-    for batch in batches(sources, tokens):
-        rows = [sources[index] for index in batch]
+
+    def translate(rows: Sequence[Sequence[int]]) -> list[Hypothesis]:
         limits = torch.tensor([decoding.limit(len(row)) for row in rows], device=device)
         prefixes = _Prefixes(models, rows, controls, suppress, decoding.no_repeat_ngram)
         prefixes.force(prefix)
         if decoding.width == 1:
-            hypotheses = _greedy(prefixes, limits, decoding, generator)
-        else:
-            hypotheses = _beam(prefixes, limits, decoding)
-        found.update(zip(batch, hypotheses, strict=True))
+            return _greedy(prefixes, limits, decoding, generator)
+        return _beam(prefixes, limits, decoding)
+
+    def within_memory(rows: Sequence[Sequence[int]]) -> list[Hypothesis]:
+        """The caches grow with the translations, so no rehearsal can tell what will fit."""
+        try:
+            return translate(rows)
+        except torch.OutOfMemoryError:
+            if len(rows) == 1:
+                raise
+        return within_memory(rows[: len(rows) // 2]) + within_memory(rows[len(rows) // 2 :])
+
+    found: dict[int, Hypothesis] = {}
+    for batch in batches(sources, tokens):
+        found.update(zip(batch, within_memory([sources[index] for index in batch]), strict=True))
     return [found[index] for index in range(len(sources))]
 
 

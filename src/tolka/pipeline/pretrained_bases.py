@@ -12,12 +12,13 @@ from pathlib import Path
 from tolka.models.pretrained.shape import Shape
 from tolka.pipeline.cache import Facts, Step
 from tolka.pipeline.corpus_shapes import origins
-from tolka.pipeline.pretrained_sizing import Subject
+from tolka.pipeline.pretrained_sizing import Subject, warn_if_main_memory_is_short
 from tolka.pipeline.routes import Direction
 from tolka.pipeline.sizing import Workload
 from tolka.pipeline.workspace import Workspace
 from tolka.pretrained.finding import Source
 from tolka.subwords.vocabulary import Vocabulary
+from tolka.training.device import free_main_memory
 
 _MEASURED_LINES = 500
 
@@ -34,6 +35,8 @@ class Bases:
 
     def known_directions(self, name: str) -> list[Direction]:
         """Those between the recipe's languages that the model translates before any tuning."""
+        if not self.lineage.heirs(self.lineage.root(name)):
+            return []
         return [(source, target) for source, target in self._step(name).facts["directions"]]
 
     def subject(self, name: str, workload: Workload) -> Subject:
@@ -49,6 +52,8 @@ class Bases:
         def make(folder: Path) -> Facts:
             from tolka.pretrained.adaptation import adapt
 
+            weights = Shape.of(source.config).parameters(len(vocabulary))
+            warn_if_main_memory_is_short(source.name, weights, free_main_memory())
             adapt(source, vocabulary, settings, folder)
             return {}
 

@@ -60,6 +60,9 @@ def memory_needed(subject: Subject, tuning: Tuning, micro_tokens: int, device: D
     each_trained = 16 + (size if size < 4 else 0) + (4 if device.kind == "cpu" else 0)
     each_frozen = {"full": 0, "lora": size, "qlora": 0.55}[tuning.method]
     weights = each_trained * subject.trained_weights(tuning) + each_frozen * shape.parameters(0)
+    if tuning.method == "qlora" and shape.t5:
+        # `transformers` does not quantise the last matrix of each of T5's layers.
+        weights += (size - each_frozen) * shape.layers * shape.feed_forward * shape.width
     stream = (4 + size) * shape.width
     per_token = shape.attentions * (stream + 5 * size * shape.attention)
     per_token += shape.layers * (stream + (4 if shape.gated else 2) * size * shape.feed_forward)
@@ -67,6 +70,16 @@ def memory_needed(subject: Subject, tuning: Tuning, micro_tokens: int, device: D
         per_token = shape.layers * stream + 2 * per_token // shape.layers
     table_gradients = 3 * size * shape.width * subject.vocabulary_size
     return _FIXED_BYTES[device.kind] + weights + table_gradients + per_token * micro_tokens
+
+
+def warn_if_main_memory_is_short(name: str, weights: int, memory: float) -> None:
+    """Whatever the device and the method, the result is merged and converted in float32."""
+    if (needed := 2 * 4 * weights) > memory:
+        log.warning(
+            f"Saving and converting {name} takes up to {needed / GIGABYTE:.1f} GB of main memory,"
+            f" and {memory / GIGABYTE:.1f} GB is free. The run may be killed after its training."
+            " Free some, or choose a smaller model."
+        )
 
 
 def step_seconds(subject: Subject, tuning: Tuning, batch: int, device: Device) -> float:
@@ -139,7 +152,7 @@ def describe_tuning(
     return {
         "Tuning": f"{METHOD_NAMES[tuning.method]}{' with checkpointing' * tuning.checkpointing},"
         f" {trained / 1e6:.1f}M weights trained, in about {memory / GIGABYTE:.1f} GB",
-        "Passes": f"{training.steps / steps:,.2f} over the translations, each of about"
+        "Passes": f"{training.steps / steps:,.2f} planned over the translations, each of about"
         f" {format_duration(seconds)}",
     }
 

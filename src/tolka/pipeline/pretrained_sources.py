@@ -29,8 +29,16 @@ def tunable_source(graph: Graph, reference: str) -> Source | None:
     """That, or the network in a model folder that was itself tuned from a pretrained model."""
     if (source := untuned_source(graph, reference)) or reference in graph.models:
         return source
-    network = Bundle.open(graph.path(reference)).network
-    return found(network) if network.exists() else None
+    bundle = Bundle.open(graph.path(reference))
+    if bundle.network.exists():
+        return found(bundle.network)
+    is_parent = any(model.start_from == reference for model in graph.trained.values())
+    if is_parent and bundle.base and not bundle.member_count:
+        raise InputError(
+            f"{bundle.folder} holds {bundle.base.name} in a form that can only translate. "
+            "Name that model itself."
+        )
+    return None
 
 
 def found(reference: str | Path) -> Source:

@@ -13,7 +13,7 @@ from tolka.models.checkpoint import load_tokenizer
 from tolka.pretrained.finding import Source
 from tolka.pretrained.reading import check_agreement, probe, read
 from tolka.pretrained.record import Record
-from tolka.pretrained.rows import NewRow, plan_rows, remake
+from tolka.pretrained.rows import plan_rows, remake
 from tolka.pretrained.settings import Adaptation
 from tolka.pretrained.tensors import OUTPUT, OUTPUT_BIAS, read_tensors
 from tolka.pretrained.tokenizer import write_tokenizer
@@ -40,9 +40,7 @@ def adapt(
     write_tokenizer(vocabulary, original.family, folder)
     _check_tokenizer(vocabulary, folder)
 
-    logger.log(logging.WARNING if source.noncommercial else logging.INFO, source.base.terms)
-    if size := source.bytes:
-        logger.info("Downloading %s: %.1f GB.", source.name, size / 1e9)
+    logger.log(logging.WARNING if source.base.noncommercial else logging.INFO, source.base.terms)
     prefix = "" if source.config["model_type"].endswith("t5") else "model."
     tensors = read_tensors(source.name, source.fetch_weights(), prefix)
     if (size := len(tensors[f"{prefix}shared.weight"])) != len(original.vocabulary):
@@ -58,7 +56,7 @@ def adapt(
     save_file(tensors, folder / "model.safetensors", {"format": "pt"})
 
     vocabulary.save(folder)
-    Record(source.base, [i for i, row in enumerate(rows) if isinstance(row, NewRow)]).save(folder)
+    Record(source.base).save(folder)
 
 
 def write_generation(vocabulary: Vocabulary, targets: set[str], folder: Path) -> None:

@@ -59,6 +59,6 @@ def _specification(model: Any) -> Any:
     if kind != "marian":
         own = {"m2m_100": loaders.M2M100Loader, "t5": loaders.T5Loader, "mt5": loaders.MT5Loader}
         return own[kind]().get_model_spec(model)
-    # Marian's loader takes the decoder's first row to be zero, which after tuning it need not be.
+    # Marian's loader takes the decoder's first row to be zero, which others' tuning may change.
     model.config.normalize_before = model.config.normalize_embedding = False
     return loaders.BartLoader().get_model_spec(model)

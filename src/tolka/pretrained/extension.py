@@ -55,8 +55,9 @@ def extend(
     lexicons = [fit(lexicon) for lexicon in (*old.lexicons, old.target_lexicon) if lexicon]
     pieces = [piece.replace(" ", SPACE_MARK) for each in lexicons for piece in each.pieces]
     needed = dict.fromkeys([*framing.tokens, *map(tag_token, tags), *pieces])
-    # The table's head stays as it is, since M2M-100 counts positions from the padding's id.
-    head = len(old) if settings.trim == "none" else max(old.eos, old.unk) + 1
+    # M2M-100 counts positions from the padding's id, so that must not move.
+    fixed = old.pad + 1 if framing.both_sides else 0
+    head = len(old) if settings.trim == "none" else fixed
     tokens = [
         token
         for row, token in enumerate(old.tokens)

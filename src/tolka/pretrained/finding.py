@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+import logging
 import re
 from dataclasses import dataclass
+from fnmatch import fnmatch
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,8 @@ from tolka.bundle.base import Base
 from tolka.errors import InputError
 from tolka.models.checkpoint import require_transformers
 from tolka.pretrained.record import Record
+
+logger = logging.getLogger(__name__)
 
 MODEL_TYPES = {
     "m2m_100": "M2M-100, NLLB",
@@ -48,40 +53,29 @@ class Source:
     base: Base
     """The model itself, or the one that it was tuned from."""
 
-    @property
-    def licence(self) -> str | None:
-        return self.base.licence
-
-    @property
-    def noncommercial(self) -> bool:
-        return self.base.noncommercial
-
-    @property
-    def bytes(self) -> int:
-        """How much of the weights has yet to be downloaded."""
-        if not self.on_hub or _present_weights(self.folder):
-            return 0
-        for patterns in _WEIGHTS:
-            if files := _snapshot(self.name, self.revision, patterns, dry_run=True):
-                return sum(file.file_size for file in files if file.will_download)
-        return 0
-
     def fetch_tokenizer(self) -> Path:
         if self.on_hub:
             _snapshot(self.name, self.revision, _TOKENIZER)
         return self.folder
 
     def fetch_weights(self) -> list[Path]:
-        for patterns in _WEIGHTS if self.on_hub else ():
-            if _present_weights(self.folder):
-                break
-            _snapshot(self.name, self.revision, patterns, bars=True)
+        if self.on_hub and not _present_weights(self.folder):
+            self._download_weights()
         if files := _present_weights(self.folder):
             return files
         raise InputError(
             f"{self.name} has no whole model.safetensors or pytorch_model.bin. "
             "Save the model with `save_pretrained`, with any adapter merged into it."
         )
+
+    def _download_weights(self) -> None:
+        listed = _snapshot(self.name, self.revision, tuple(chain(*_WEIGHTS)), dry_run=True)
+        for pattern in chain(*_WEIGHTS):
+            if files := [file for file in listed if fnmatch(file.filename, pattern)]:
+                size = sum(file.file_size or 0 for file in files if file.will_download)
+                logger.info("Downloading %s: %.1f GB.", self.name, size / 1e9)
+                _snapshot(self.name, self.revision, (pattern,), bars=True)
+                return
 
 
 def is_pretrained(reference: str | Path) -> bool:
@@ -100,13 +94,13 @@ def find(reference: str | Path) -> Source:
     if named:
         name = named["name"]
         folder = Path(_snapshot(name, named["revision"], _DESCRIPTION))
-    else:
-        name = folder.resolve().name
+    record = Record.load(folder)
+    if not named:
+        name = f"the tuned {record.base.name}" if record else folder.resolve().name
     config = _read_json(folder / "config.json")
     _check(name, config)
     revision = folder.name if named else _digest(folder)
     card = _read_card(folder / "README.md")
-    record = Record.load(folder)
     base = record.base if record else Base(name, revision, _licence(card, folder))
     return Source(name, revision, folder, bool(named), config, card, base)
 
@@ -119,7 +113,7 @@ def _snapshot(
     bars: bool = False,
 ) -> Any:
     """With no connection, this serves what the cache has."""
-    from huggingface_hub import errors, snapshot_download
+    from huggingface_hub import snapshot_download
     from tqdm import tqdm
 
     class Silent(tqdm):
@@ -134,7 +128,8 @@ def _snapshot(
             dry_run=dry_run,
             tqdm_class=None if bars else Silent,
         )
-    except (OSError, ValueError, errors.DryRunError) as error:
+    # A broken connection comes as an error of whichever HTTP library this version uses.
+    except Exception as error:
         reason = str(error.__cause__ or error).strip().partition("\n")[0]
         raise InputError(
             f"{name} is not a folder here, and could not be fetched from the model hub ({reason}). "
@@ -166,6 +161,12 @@ def _check(name: str, config: dict[str, Any]) -> None:
         raise InputError(
             f"{name} has one vocabulary for sources and another for targets. "
             "Choose an OPUS-MT model with a single vocab.json, as most have."
+        )
+    # In T5 this key speaks of the output table alone.
+    if config.get("tie_word_embeddings") is False and not kind.endswith("t5"):
+        raise InputError(
+            f"The encoder and the decoder of {name} have an embedding each. "
+            "Choose a model in which they share one."
         )
 
 

@@ -14,8 +14,6 @@ class Record:
     FILE_NAME: ClassVar[str] = "tolka.json"
 
     base: Base
-    added: list[int]
-    """The rows of the embedding that the model did not have before."""
     directions: list[tuple[str, str]] = field(default_factory=list)
     """Those that it has been tuned for."""
 
@@ -27,7 +25,7 @@ class Record:
         try:
             stored = json.loads(path.read_bytes())
             directions = [(source, target) for source, target in stored["directions"]]
-            return cls(Base(**stored["base"]), stored["added"], directions)
+            return cls(Base(**stored["base"]), directions)
         except (ValueError, KeyError, TypeError) as error:
             raise damaged(path, error) from error
 

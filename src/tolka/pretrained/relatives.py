@@ -31,7 +31,8 @@ def relatives(
             if language in group["members"]
             for other in group["like"]
         ]
-        candidates = [chosen.get(code), language, *kin]
+        scripts = sorted(other for other in known if other.partition("-")[0] == language)
+        candidates = [chosen.get(code), *scripts, *kin]
         if nearest := next((other for other in candidates if other in known), None):
             found[code] = nearest
     return found

@@ -27,7 +27,7 @@ def model_folder(reference: str | Path) -> Path:
         if not (folder / MANIFEST).is_file():
             shutil.rmtree(folder)
             _package(source, folder)
-        elif source.noncommercial:
+        elif source.base.noncommercial:
             logger.warning(source.base.terms)
     return folder
 

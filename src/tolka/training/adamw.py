@@ -61,7 +61,7 @@ class AdamW:
         self._groups: dict[tuple[float, float], list[list[Tensor]]] = {}
         for kind, *tensors in zip(kinds.values(), *columns, strict=True):
             self._groups.setdefault(kind, []).append(tensors)
-        # Marian begins each target with the padding row, and CTranslate2 takes that to be zero.
+        # Marian begins each target with the padding row, which others' converters take to be zero.
         self._fixed_rows = [
             self._gradients[name][network.config.pad_token_id]
             for name, parameter in self._parameters.items()

@@ -54,11 +54,16 @@ def choose_device(
 
 
 def free_memory(device: Device) -> float:
-    """The bytes that training may still take there, within a container's limit."""
+    """The bytes that training may still take there."""
     if device.kind == "cuda":
         import torch
 
         return torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved()
+    return free_main_memory()
+
+
+def free_main_memory() -> float:
+    """The bytes that this process may hold, within a container's limit."""
     import psutil
 
     limit = Path("/sys/fs/cgroup/memory.max")

@@ -4,13 +4,14 @@ Its products are large, so one process with all the cores keeps a CPU busy, and 
 recorded graphs.
 """
 
+import gc
 import random
 
 import torch
 from torch import Tensor
 
 from tolka.models.context import Context
-from tolka.models.pretrained.loading import load_for_tuning
+from tolka.models.pretrained.loading import load_for_tuning, load_pretrained
 from tolka.tasks.examples import Examples
 from tolka.training.adamw import AdamW
 from tolka.training.batches import Batch, pack_grid
@@ -36,8 +37,8 @@ class TuningStepper(Stepper[AdamW]):
         self._on_gpu = device.kind == "cuda"
         self._threads_before = torch.get_num_threads()
         torch.set_num_threads(min(self._threads_before, device.threads))
+        load_pretrained(base.folder).check()
         self.model = load_for_tuning(base.folder, base.tuning, device.dtype)
-        self.model.check()
         optimiser = AdamW(self.model, base, settings, device.kind, device.dtype)
         super().__init__(optimiser, settings, device, tasks, teacher, workers=1)
         self._step_tally = torch.zeros_like(self.tally)
@@ -45,6 +46,9 @@ class TuningStepper(Stepper[AdamW]):
     def close(self) -> None:
         self.optimiser.release()
         torch.set_num_threads(self._threads_before)
+        # CTranslate2 comes next, and cannot use a GPU's memory while PyTorch keeps it in reserve.
+        del self.model, self.optimiser, self.teacher
+        gc.collect()
         torch.cuda.empty_cache()
 
     def _accumulate(self, micro_batches: list[Examples], seed: str) -> None:

@@ -21,8 +21,8 @@ from tolka.models.context import Context, MaskedContext, attention_bias
 from tolka.models.network import DecoderState
 from tolka.models.pretrained.layout import Attention, Layer, Stack, layout_of
 
-# Of the logits' spread. Rounding gives far less, even in bfloat16; a wrong layer gives about 1.
-_TOLERANCE = 0.15
+# Of the logits' spread. Rounding in float32 gives far less, and a wrong layer tenths.
+_TOLERANCE = 0.01
 # The kernels work on this many features at once. Heads of other sizes are filled with zeros.
 _MULTIPLE = 16
 
@@ -74,15 +74,18 @@ class Adapter(nn.Module):
 
     @torch.no_grad()
     def check(self) -> None:
-        """Refuses a model whose logits here are not those that `transformers` gives."""
+        """Refuses a model whose logits here are not those that `transformers` gives.
+
+        It must be in float32: in bfloat16 a deep model's rounding is as large as a mistake.
+        """
         table, config = self.output[0], self.model.config
         ids = torch.linspace(0, len(table) - 1, 14, device=table.device).long()[1:-1]
         ids = ids[ids != config.pad_token_id]
         source, prefix = ids[None], ids[None, :4].clone()
         prefix[0, 0] = config.decoder_start_token_id
-        theirs = self.model.eval()(input_ids=source, decoder_input_ids=prefix).logits[0].float()
+        theirs = self.model.eval()(input_ids=source, decoder_input_ids=prefix).logits[0]
         state = self.start(source)
-        ours = torch.cat([self.step(token, state) for token in prefix.T]).float()
+        ours = torch.cat([self.step(token, state) for token in prefix.T])
         if not (ours - theirs).std() <= _TOLERANCE * theirs.std():
             raise InputError(
                 f"Tolka does not compute what `transformers` does for this {config.model_type} "

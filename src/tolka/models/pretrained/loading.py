@@ -20,8 +20,8 @@ _LORA_SPEED = 4.0
 _SMALLEST_SIZE = 0.01
 
 
-def load_pretrained(folder: Path, device: str = "cpu") -> Adapter:
-    return Adapter(load_network(folder, dtype=torch.float32)).requires_grad_(False).to(device)
+def load_pretrained(folder: Path) -> Adapter:
+    return Adapter(load_network(folder, dtype=torch.float32)).requires_grad_(False)
 
 
 def load_for_tuning(folder: Path, tuning: Tuning, dtype: torch.dtype) -> Adapter:
