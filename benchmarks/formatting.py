@@ -3,9 +3,9 @@
 python -m benchmarks.formatting MODEL DATA --from de --to hsb
 
 DATA holds `train` and `dev` in both languages, packed with xz or not. One to three words of each
-dev sentence are made bold. The right words are those that IBM model 1, trained on `train` in both
-directions, links to them in the model's own translation. It is an automatic judge, so only spans
-whose every word has a link, and whose links lie together, are counted.
+dev sentence are made bold. The right words are those that a word aligner, trained on `train`, links
+to them in the model's own translation. It is an automatic judge, so only spans whose every word has
+a link, and whose links lie together, are counted.
 """
 
 import argparse
@@ -16,67 +16,51 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.data import data_lines
+from tolka.corpus.links import links
 from tolka.documents.formats import translate_html
 from tolka.scoring.metrics import score
 from tolka.translation.translator import Translator
 
 WORD = re.compile(r"\w+")
-Lexicon = dict[tuple[str, str], float]
 
 
 def stems(text: str) -> list[str]:
     return [word.lower()[:6] for word in WORD.findall(text)]
 
 
-def learn(sources: Sequence[str], targets: Sequence[str]) -> Lexicon:
-    """The chance of each target stem given each source stem, after five passes of EM."""
-    pairs: dict[tuple[str, str], int] = {}
-    cells, columns, column = [], [], 0
-    for source, target in zip(map(stems, sources), map(stems, targets), strict=True):
-        for word in target:
-            cells += [pairs.setdefault((given, word), len(pairs)) for given in ["", *source]]
-            columns += [column] * (len(source) + 1)
-            column += 1
-    cells, columns = np.array(cells), np.array(columns)
-    given = np.unique([source for source, _ in pairs], return_inverse=True)[1]
-    chance = np.ones(len(pairs))
-    for _ in range(5):
-        counts = np.bincount(cells, chance[cells] / np.bincount(columns, chance[cells])[columns])
-        chance = counts / np.bincount(given, counts)[given]
-    return dict(zip(pairs, chance.tolist(), strict=True))
-
-
-def links(source: str, target: str, forward: Lexicon, backward: Lexicon) -> dict[int, int]:
-    """Words that are each other's likeliest partner, and that occur once."""
-    left, right = stems(source), stems(target)
-    table = np.array(
-        [[forward.get((a, b), 0) * backward.get((b, a), 0) + (a == b) for b in right] for a in left]
-    )
-    return {
-        i: j
-        for i, j in enumerate(table.argmax(axis=1).tolist() if right else [])
-        if table[:, j].argmax() == i and table[i, j] > 0.003
-        if left.count(left[i]) == right.count(right[j]) == 1
-    }
+def partners(
+    train: Sequence[Sequence[str]], sources: Sequence[str], translations: Sequence[str]
+) -> list[dict[int, int]]:
+    """For each sentence, the words that are each other's likeliest partner, and that occur once."""
+    pairs = [*zip(sources, translations, strict=True), *zip(*train, strict=True)]
+    rows = [(stems(source) or [""], stems(target) or [""]) for source, target in pairs]
+    return [
+        {
+            i: j
+            for i, j in enumerate(table.argmax(axis=1).tolist())
+            if table[:, j].argmax() == i and table[i, j] > 0.5 and right[j]
+            if left.count(left[i]) == right.count(right[j]) == 1
+        }
+        for (left, right), table in zip(
+            rows[: len(sources)], links(*zip(*rows, strict=True)), strict=False
+        )
+    ]
 
 
 def cases(
-    sources: Sequence[str], translations: Sequence[str], forward: Lexicon, backward: Lexicon
+    sources: Sequence[str], partnered: Sequence[dict[int, int]]
 ) -> list[tuple[int, tuple[str, str, str], range]]:
     """A sentence's number, its text before, in and after a span, and the span's target words."""
     chance, found = random.Random(0), []
-    for number, (source, target) in enumerate(zip(sources, translations, strict=True)):
+    for number, (source, linked) in enumerate(zip(sources, partnered, strict=True)):
         words = list(WORD.finditer(source))
-        linked = links(source, target, forward, backward) if len(words) > 4 else {}
         size, spans = chance.randint(1, 3), []
         for start in range(len(words) - size + 1):
             there = [linked.get(word, -1) for word in range(start, start + size)]
             if min(there) >= 0 and max(there) - min(there) == size - 1:
                 spans.append((words[start].start(), words[start + size - 1].end(), min(there)))
-        if spans:
+        if spans and len(words) > 4:
             start, end, first = chance.choice(spans)
             parts = source[:start], source[start:end], source[end:]
             found.append((number, parts, range(first, first + size)))
@@ -113,7 +97,7 @@ def main() -> None:
         return translator.results(texts, *languages)
 
     whole = [translation.text for translation in translate(sources)]
-    found = cases(sources, whole, learn(*train), learn(*train[::-1]))
+    found = cases(sources, partners(train, sources, whole))
     page = "\n".join("<p>{}<b>{}</b>{}</p>".format(*map(html.escape, p)) for _, p, _ in found)
     rows = [row[3:-4] for row in translate_html(page, translate, *languages).text.split("\n")]
     print(f"{len(found)} spans         exact  overlapping")

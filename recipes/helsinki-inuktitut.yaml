@@ -114,9 +114,6 @@ models:
     <<: *transliterating
     architecture: {preset: helsinki, positions: shaw, max_relative: 4}
 
-  # A model that another step uses is scored on the test sets only as an ensemble of one.
-  en-iu-t3r4-scored: [en-iu-t3r4]
-  iu-en-t3r4-scored: [iu-en-t3r4]
-
 output: en-iu-relative
+also_score: [en-iu-t3r4, iu-en-t3r4]
 test: [devtest, test, newsdev]

@@ -155,11 +155,6 @@ models:
   de-hsb: [de-hsb-t6r3, de-hsb-relative]
   hsb-de: [hsb-de-t6r4, hsb-de-relative]
 
-  # A model that another step uses is scored on the test sets only as an ensemble of one.
-  de-hsb-t4r1-scored: [de-hsb-t4r1]
-  hsb-de-t4r1-scored: [hsb-de-t4r1]
-  de-hsb-t6r3-scored: [de-hsb-t6r3]
-  hsb-de-t6r4-scored: [hsb-de-t6r4]
-
 output: de-hsb
+also_score: [de-hsb-t4r1, hsb-de-t4r1, de-hsb-t6r3, hsb-de-t6r4]
 test: devtest

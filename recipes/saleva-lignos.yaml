@@ -100,10 +100,6 @@ models:
     tasks: [*fi-sme, {<<: *fi-sme, corpus: [back-baseline, back-rbmt, forward-combined], tag: true}]
   combined-prior: {<<: *combined, vocabulary: with-prior, prior: *prior}
 
-  # A model that another step uses is scored on the test sets only as an ensemble of one.
-  fi-sme-baseline-scored: [fi-sme-baseline]
-  sme-fi-baseline-scored: [sme-fi-baseline]
-  sme-fi-rbmt-scored: [sme-fi-rbmt]
-
 output: fi-sme-bt-combined
+also_score: [fi-sme-baseline, sme-fi-baseline, sme-fi-rbmt]
 test: [uit, yle]

@@ -15,9 +15,6 @@ models:
   small-liv-bt1: {steps: null}
   small-liv-bt2: {steps: null}
   small-bt2-tune: {steps: null, training: null}
-  small-scored: [small]
-  small-bt1-scored: [small-bt1]
-  small-liv-bt1-scored: [small-liv-bt1]
   large: null
   large-bt1: null
   large-bt2: null
@@ -25,10 +22,6 @@ models:
   large-liv-bt1: null
   large-liv-bt2: null
   large-liv-bt2-tune: null
-  large-scored: null
-  large-bt1-scored: null
-  large-bt2-scored: null
-  large-liv-bt1-scored: null
-  large-liv-bt2-scored: null
 
 output: small-liv-bt2-tune
+also_score: [small, small-bt1, small-liv-bt1]

@@ -280,15 +280,7 @@ models:
   small-liv-bt2-tune: {<<: *tune, start_from: small-liv-bt2}
   large-liv-bt2-tune: {<<: *tune, start_from: large-liv-bt2}
 
-  # A model that another step uses is scored on the test sets only as an ensemble of one.
-  large-scored: [large]
-  large-bt1-scored: [large-bt1]
-  large-liv-bt1-scored: [large-liv-bt1]
-  small-bt2-scored: [small-bt2]
-  large-bt2-scored: [large-bt2]
-  small-liv-bt2-scored: [small-liv-bt2]
-  large-liv-bt2-scored: [large-liv-bt2]
-
 output: large-liv-bt2-tune
+also_score: [large, large-bt1, large-liv-bt1, small-bt2, large-bt2, small-liv-bt2, large-liv-bt2]
 test: [test.et-vro, test.fi-sme, test.fi-sma, test.fi-smn, test.fi-sms, test.no-sma, test.no-sme,
     test.no-smj, test.sme-sma, test.sme-smj, test.sme-smn, test.en-liv, test.et-liv, test.lv-liv]

@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 import string
 
 import polars as pl
@@ -63,6 +64,15 @@ def test_mending_hides_no_leak(corpus, folder, forms):
     assert kept.texts("se") == ["ruða"]
 
 
+def test_a_held_out_sentence_is_found_in_a_paragraph_and_the_other_way_round(corpus):
+    one, two, three, other = (f"{text}." for text in sentences(4))
+    dated = f"Dnja 3. {two}"
+    test = corpus(hsb=[one, dated, f"Haj. {three} Dźak."])
+    train = [f"{other} {one}", f"„{other}“ {dated} Ně!", three, f"Haj. {other} Dźak.", one[6:]]
+    found = leaked(pl.DataFrame({"hsb": train}), held_out_keys([test]))
+    assert found.to_list() == [True, True, True, False, False]
+
+
 def test_trivial_held_out_lines_take_no_other_rows_with_them(corpus):
     test = corpus(de=["1.", "", "2019", "…"], hsb=["Prěni", "Druhi", "2019", ""])
     train = [
@@ -87,8 +97,12 @@ def test_real_leaks_across_pairs_agree_with_plain_python(
     def plain(text):
         return "".join(filter(str.isalnum, text.casefold()))
 
-    held_out = set(map(plain, test))
-    expected = [number for number, text in enumerate(train, 1) if plain(text) in held_out]
+    def keys(text):
+        parts = map(plain, re.split(r"""[.!?]["'„“”»«)]*\s""", text))
+        return {plain(text), *(part for part in parts if len(part) >= 30)}
+
+    held_out = set().union(*map(keys, test))
+    expected = [number for number, text in enumerate(train, 1) if keys(text) & held_out]
     kept = remove_leaks(corpus(hsb=train), [corpus(hsb=test)], tmp_path / "kept")
     assert len(expected) > 700
     assert lines(kept.rejected()) == expected

@@ -1,8 +1,9 @@
 import random
 
 import polars as pl
+import pytest
 
-from tolka.corpus.selection import closest
+from tolka.corpus.selection import closest, is_foreign
 from tolka.corpus.storage import write_corpus
 
 FARM = ["kruwa", "konje", "wowca", "polo", "traktor", "žito", "hródź", "mloko", "syno", "bur"]
@@ -38,3 +39,20 @@ def test_text_on_the_subject_comes_first_and_text_that_is_known_last(tmp_path):
 def test_one_row_is_enough_on_either_side(tmp_path):
     corpus, reference = (stored(tmp_path / word, hsb=[word]) for word in FARM[:2])
     assert closest(corpus, reference, 5, tmp_path / "best").texts("hsb") == FARM[:1]
+
+
+@pytest.mark.parametrize(
+    ("real", "same", "others"),
+    [
+        ("wmt20-de-hsb/dev.hsb", "wmt22-dsb-hsb/test.hsb", ["ntrex/test.de", "news-de-cs/dev.cs"]),
+        ("multi30k-de-cs/dev.de", "ntrex/test.de", ["ntrex/test.en"]),
+        ("giella-fi-sme/dev.fi", "ntrex/test.fi", ["giella-fi-sme/dev.sme"]),
+    ],
+)
+def test_another_language_is_foreign_and_another_subject_is_not(
+    tmp_path, shared_lines, real, same, others
+):
+    reference, *texts = (
+        stored(tmp_path / name, hsb=shared_lines(name)) for name in (real, same, *others)
+    )
+    assert [is_foreign(text, reference, "hsb") for text in texts] == [False] + [True] * len(others)

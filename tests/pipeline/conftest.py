@@ -57,8 +57,8 @@ class Project:
         text = textwrap.dedent(text).removeprefix("\n")
         return self.write("recipe.yaml", text.replace("TINY", tiny).replace("BRIEF", brief))
 
-    def graph(self, text):
-        return Graph(read_document(self.recipe(text)), self.folder)
+    def graph(self, text, only=()):
+        return Graph(read_document(self.recipe(text)), self.folder, only)
 
     def workspace(self, text):
         return Workspace(self.graph(text), self.output, started=0)

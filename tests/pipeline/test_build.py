@@ -21,7 +21,9 @@ def composed(project, monkeypatch):
 
     def compose(files, source="qaa", target="qab", methods=None, **options):
         monkeypatch.setattr("tolka.pipeline.build.execute", lambda space: space)
-        monkeypatch.setattr("tolka.pipeline.build.choose_methods", lambda *_: methods or Methods())
+        monkeypatch.setattr(
+            "tolka.pipeline.choosing.choose_methods", lambda *_: methods or Methods()
+        )
         monkeypatch.setattr("tolka.pipeline.workspace.Workspace.device", lambda _: REFERENCE_DEVICE)
         return tolka.build(files, source, target, project.output, **options)
 
@@ -150,6 +152,53 @@ def test_text_that_cannot_pay_changes_nothing_and_the_user_is_told(
     assert reason in caplog.text
 
 
+def test_text_in_another_language_is_left_out(project, composed, caplog):
+    graph = composed(
+        project.corpus("a"),
+        mono={"qab": project.corpus("m", "qaa", 900)[0].rename(project.folder / "m.txt")},
+    ).graph
+    assert not graph.translated
+    assert "not like the qab of the translations" in caplog.text
+
+
+@pytest.mark.parametrize(("passes", "rows"), [(40, 2), (400, 2), (250, 200)])
+def test_the_few_rows_that_pass_the_filters_do_not_get_the_weight_of_many(
+    project, composed, monkeypatch, caplog, passes, rows
+):
+    monkeypatch.setattr("tolka.pipeline.rounds.planned_passes", lambda *_: passes)
+    files, [text] = project.corpus("a"), project.corpus("m", "qab", rows)
+    text.write_bytes(text.read_bytes() * (2000 // rows))
+    space = composed(files, mono={"qab": text})
+    assert "pass the filters" in caplog.text
+    if rows == 2:
+        assert space.graph.recipe.models == composed(files).graph.recipe.models
+    else:
+        real, back = tasks(space).values()
+        assert real[0] / back[0] == pytest.approx(3, rel=0.2)
+
+
+@pytest.mark.parametrize("languages", [["qab"], ["qaa", "qab"]])
+def test_rounds_run_to_the_end_and_a_second_build_redoes_nothing(project, monkeypatch, languages):
+    def briefly(model, *_):
+        return Plan(
+            shape, Training(steps=3, batch_tokens=128, validations=1), REFERENCE_DEVICE, None
+        )
+
+    shape = Architecture(width=32, heads=2, feed_forward=32, encoder_layers=1, decoder_layers=1)
+    monkeypatch.setattr("tolka.pipeline.trainings.plan_model", briefly)
+    monkeypatch.setattr("tolka.pipeline.rounds._LEAST_CHARACTERS", 1)
+    monkeypatch.setattr("tolka.pipeline.rounds.planned_passes", lambda *_: 400)
+    files, mono = project.corpus("a", rows=40), monolingual(project, *languages, rows=100)
+
+    def build():
+        return tolka.build(files, "qaa", "qab", project.output, mono=mono, time="1m").scores
+
+    scores, before = build(), project.finished_steps()
+    rounds = [f"round-{number}" for number in range(len(languages))]
+    assert {*rounds, "qab-qaa.1", "translator"} <= {step["name"] for step in scores["steps"]}
+    assert (build(), project.finished_steps()) == (scores, before)
+
+
 def test_test_sentences_in_a_dev_set_do_not_steer(project, composed):
     test, dev = project.corpus("test", rows=5), project.corpus("dev", rows=7)
     for theirs, path in zip(test, dev, strict=True):
@@ -169,7 +218,7 @@ def test_the_cleaning_preset_is_used(project, composed):
 def test_a_corpus_too_large_for_the_time_is_sampled_before_it_is_cleaned(
     project, composed, monkeypatch
 ):
-    monkeypatch.setattr("tolka.pipeline.build._ROWS_ALWAYS_USED", 50)
+    monkeypatch.setattr("tolka.pipeline.choosing._ROWS_ALWAYS_USED", 50)
     space = composed(project.corpus("a"), time="0.06s")
     assert space.corpora.as_given("train").origins[0].rows == 60
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -68,7 +69,7 @@ def test_the_manual_lists_just_the_systems_that_a_recipe_scores(name):
     manual = (ROOT / "docs" / "papers.md").read_text(encoding="utf-8")
     [section] = [part for part in manual.split("\n## ") if f"\nRecipe: `{name}.yaml`" in part]
     listed = set(re.findall(r"\| `([\w-]+)` ", section))
-    assert listed == {result.removesuffix("-scored") for result in graph(name).results}
+    assert listed == graph(name).results.keys()
 
 
 @pytest.mark.parametrize(
@@ -81,17 +82,8 @@ def test_the_manual_lists_just_the_systems_that_a_recipe_scores(name):
 )
 def test_a_system_with_all_that_it_needs_runs_on_tiny_data(project, name, system, direction):
     whole = graph(name)
-    recipe, needed = whole.document.data, whole.needed_by([("models", system)])
-    recipe["models"] = {
-        key: model for key, model in recipe["models"].items() if ("models", key) in needed
-    }
-    for kind in ("corpora", "vocabularies"):
-        recipe[kind] = {
-            key: entry
-            for key, entry in recipe[kind].items()
-            if (kind, key) in needed or key in recipe["test"]
-        }
-    for model in recipe["models"].values():
+    recipe = whole.document.data
+    for model in (recipe["models"][key] for key in whole.trained):
         shape = model["architecture"]
         shape = {"preset": shape} if isinstance(shape, str) else shape
         layers = {"encoder_layers": 0} if shape.get("encoder_layers") == "0" else {}
@@ -110,12 +102,20 @@ def test_a_system_with_all_that_it_needs_runs_on_tiny_data(project, name, system
         czech = "\n".join(project.lines("czech/text.cs"))
         project.write("mono-hsb/close.hsb", czech.replace("k", "h"))
 
-    recipe["output"] = system
-    result = tolka.run(project.write("recipe.yaml", json.dumps(recipe)), project.output)
+    result = tolka.run(
+        project.write("recipe.yaml", json.dumps(recipe)), project.output, only=system
+    )
     assert tolka.Translator(result.model).directions == [direction]
     assert result.scores["test"]
     made = project.output.glob("steps/synthetic-*/output")
     assert min(len(Corpus(folder)) for folder in made) > 0
+
+
+def test_the_example_of_a_changed_recipe_passes_a_dry_run(project):
+    manual = (ROOT / "recipes" / "README.md").read_text(encoding="utf-8")
+    [example] = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    shutil.copytree(ROOT / "recipes", project.folder / "recipes")
+    assert "apertium sme-fin" in dry_run(project.recipe(example), project.output)
 
 
 def test_the_recipes_in_the_page_on_related_languages_pass_a_dry_run(project):

@@ -132,6 +132,25 @@ def test_a_changed_model_is_trained_alone(done):
     ]
 
 
+def test_only_one_model_is_made_as_the_whole_recipe_would_make_it(done):
+    more = RECIPE.replace(
+        "vocabularies:", "  gone: {files: gone.qab, languages: qab}\nvocabularies:"
+    )
+    more = more.replace(
+        "  pair:", "  c: {TINY, dev: dev, tasks: [*both, {corpus: gone, denoise: qab}]}\n  pair:"
+    )
+    recipe, before = done.recipe(more.replace("seed: 2", "seed: 3")), done.finished_steps()
+    listing = dry_run(recipe, done.output, only="a")
+    assert "done   model a" in listing
+    assert not any(word in listing for word in ("model b", "gone", "to do"))
+    scores = tolka.run(recipe, done.output, only="a").scores
+    assert (scores["model"], len(scores["test"]), "other_models" in scores) == ("a", 4, False)
+    assert "train" not in done.redone(before)
+    assert rerun(done) == []
+    with pytest.raises(InputError, match="Did you mean 'pair'"):
+        tolka.run(recipe, done.output, only="pairs")
+
+
 def test_a_child_learns_a_new_language_from_a_model_folder(original, project):
     project.corpus("new", "qaa qac", rows=40)
     parent = (original.output / "models" / "best").as_posix()

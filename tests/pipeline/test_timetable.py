@@ -29,8 +29,8 @@ def clock(monkeypatch):
 
 
 def spend(timetable, clock, node, seconds):
-    began, clock.now = clock.now, clock.now + seconds
-    timetable.finish(node, seconds, began)
+    clock.now += seconds
+    timetable.finish(node, seconds, spent=seconds)
 
 
 def test_later_steps_absorb_what_earlier_ones_over_or_under_ran(project, clock):
@@ -44,8 +44,8 @@ def test_later_steps_absorb_what_earlier_ones_over_or_under_ran(project, clock):
 
 def test_what_an_earlier_run_spent_is_not_given_out_again(project, clock):
     timetable = Timetable(project.graph(RECIPE), started=0)
-    timetable.finish(REVERSE, 30, began=clock.now)
-    timetable.finish(BACK, 20, began=clock.now)
+    timetable.finish(REVERSE, 30, spent=0)
+    timetable.finish(BACK, 20, spent=0)
     assert timetable.allowance(FINAL, reserve=0) == 50
 
 
@@ -53,6 +53,11 @@ def test_a_translation_that_is_never_made_leaves_its_time(project, clock):
     timetable = Timetable(project.graph(RECIPE), started=0)
     spend(timetable, clock, REVERSE, 30)
     assert timetable.allowance(FINAL, reserve=0) == 70
+
+
+def test_one_model_alone_has_the_time_that_it_has_among_the_others(project, clock):
+    timetable = Timetable(project.graph(RECIPE, only=["reverse"]), started=0)
+    assert (timetable.claim(REVERSE), timetable.allowance(REVERSE, reserve=4)) == (30, 26)
 
 
 def test_a_fixed_time_is_kept_back_and_the_others_never_get_nothing(project, clock, caplog):

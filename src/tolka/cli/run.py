@@ -24,6 +24,12 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="Where relative paths start, if not at the recipe."),
     ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL", help="Make and score just this model, with what it needs. Repeatable."
+        ),
+    ] = None,
     dry: Annotated[
         bool,
         typer.Option(
@@ -35,9 +41,9 @@ def command(
     if dry:
         from tolka.pipeline.dry_run import dry_run
 
-        print(dry_run(recipe, output, data=data))
+        print(dry_run(recipe, output, data=data, only=only or ()))
         return
     from tolka.pipeline.run import run
 
     with resumable():
-        show(run(recipe, output, data=data, started=STARTED))
+        show(run(recipe, output, data=data, only=only or (), started=STARTED))

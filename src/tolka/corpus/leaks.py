@@ -15,6 +15,11 @@ from tolka.languages.orthography import Orthography, orthography
 
 LEAK = "held out"
 
+# An abbreviation counts as an end too. That does no harm, since held-out text is cut alike.
+_SENTENCE_END = r"\p{Sentence_Terminal}[\p{Quotation_Mark}\p{Pe}]*\s|[。！？]|\n"
+# A shorter part of a row, such as "Thank you very much", is in many texts by chance.
+_LEAST_LETTERS = 30
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -25,7 +30,7 @@ class HeldOut:
     """
 
     sentences: pl.Series
-    """Of the texts with a letter."""
+    """Of the texts with a letter, and of each long sentence in them."""
     numbers: pl.Series
     """Of those with digits alone, such as `1.`, which say nothing about the rest of their row."""
 
@@ -45,6 +50,7 @@ def held_out_keys(
                 spelt = spelling(column)
                 worded = spelt.str.contains(r"\p{L}")
                 sentences.append(spelt.filter(worded).hash().unique())
+                sentences.append(_sentences(column)["key"])
                 numbers.append(spelt.filter(~worded & (spelt != "")).hash().unique())
     return HeldOut(pl.concat(sentences).unique(), pl.concat(numbers).unique())
 
@@ -54,10 +60,26 @@ def _held(texts: pl.DataFrame, held_out: HeldOut) -> pl.Series:
     if held_out.sentences.is_empty() and held_out.numbers.is_empty():
         return pl.repeat(False, len(texts), eager=True)
     keys = pl.DataFrame([spelling(column).hash() for column in texts])
-    return keys.select(
-        leaked=pl.any_horizontal(pl.all().is_in(held_out.sentences.implode()))
+    is_held = pl.all().is_in(held_out.sentences.implode())
+    whole = keys.select(
+        leaked=pl.any_horizontal(is_held)
         | pl.all_horizontal(pl.all().is_in(held_out.numbers.implode()))
     ).to_series()
+    parts = pl.concat(map(_sentences, texts))
+    return whole.scatter(parts["row"].filter(parts.select("key").select(is_held).to_series()), True)
+
+
+def _sentences(texts: pl.Series) -> pl.DataFrame:
+    """Columns `row` and `key`, for the long sentences of the texts that hold several."""
+    parts = (
+        pl.DataFrame({"text": texts})
+        .with_row_index("row")
+        .filter(pl.col("text").str.contains(_SENTENCE_END))
+        .with_columns(pl.col("text").str.replace_all(_SENTENCE_END, "\n").str.split("\n"))
+        .explode("text")
+    )
+    spelt = spelling(parts["text"])
+    return parts.select("row", key=spelt.hash()).filter(spelt.str.len_chars() >= _LEAST_LETTERS)
 
 
 def remove_leaks(

@@ -20,6 +20,12 @@ _ORDER = 5
 _MOST_TAUGHT = 10_000
 # A few characters are little evidence, and would otherwise put headings at both ends.
 _DOUBT_CHARACTERS = 40
+# Words count by their first letters. More rows would hold many foreign ones by chance.
+_STEM, _STEM_ROWS = 5, 500
+# The share of known words that the language's own text must have for them to tell anything.
+_LEAST_EXPECTED = 0.6
+# News beside picture captions has over 0.4 of that share, and Czech beside Sorbian under 0.25.
+_LEAST_FAMILIAR = 0.3
 
 
 def closest(corpus: Corpus, reference: Corpus, rows: int, folder: Path) -> Corpus:
@@ -30,6 +36,20 @@ def closest(corpus: Corpus, reference: Corpus, rows: int, folder: Path) -> Corpu
     kept = ranks < rows
     ordered = pl.concat(selected(corpus, kept))[np.argsort(ranks[kept])]
     return write_corpus(folder, corpus.languages, [(ordered, None)])
+
+
+def is_foreign(corpus: Corpus, reference: Corpus, language: str) -> bool:
+    """Whether it has far fewer of the reference's words than more text of that language would."""
+    known, words = (_stems(each, language) for each in (reference, corpus))
+    # By Good and Turing, new text has about as many unknown words as this has words seen once.
+    expected = len(known.filter(known.is_duplicated())) / max(1, len(known))
+    found = len(words.filter(words.is_in(known.implode()))) / max(1, len(words))
+    return expected >= _LEAST_EXPECTED and found < _LEAST_FAMILIAR * expected
+
+
+def _stems(corpus: Corpus, language: str) -> pl.Series:
+    texts = _sample(corpus, language, _STEM_ROWS).str.normalize("NFC").str.to_lowercase()
+    return texts.str.extract_all(r"[\p{L}\p{M}]+").explode().drop_nulls().str.head(_STEM)
 
 
 def _distances(corpus: Corpus, reference: Corpus, language: str) -> np.ndarray:
@@ -51,8 +71,12 @@ def _distances(corpus: Corpus, reference: Corpus, language: str) -> np.ndarray:
 
 
 def _spread(corpus: Corpus, language: str, rows: int) -> Column:
+    return measure(_sample(corpus, language, rows), classes())
+
+
+def _sample(corpus: Corpus, language: str, rows: int) -> pl.Series:
     texts = corpus.scan().select(language).gather_every(max(1, len(corpus) // rows))
-    return measure(texts.collect().to_series(), classes())
+    return texts.collect().to_series()
 
 
 def _over(corpus: Corpus, language: str, value: Callable[[Column], np.ndarray]) -> np.ndarray:

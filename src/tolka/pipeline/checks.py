@@ -8,7 +8,6 @@ from tolka.errors import InputError
 from tolka.pipeline.corpus_shapes import Matched, Read, Sample, Split, Translated
 from tolka.pipeline.document import Place
 from tolka.pipeline.graph import Graph
-from tolka.pipeline.holding import is_matched
 from tolka.pipeline.lineage import Lineage
 from tolka.pipeline.model_shapes import BestOf, Ensemble, Trained
 from tolka.pipeline.planning import check_overrides
@@ -30,7 +29,7 @@ def missing(graph: Graph) -> list[tuple[Place, str]]:
     """The paths that do not exist, each with the place that names it."""
     paths = [(place, name) for place, name in model_folders(graph) if not is_on_hub(graph, name)]
     for name, entry in graph.corpora.items():
-        if isinstance(entry, Read):
+        if isinstance(entry, Read) and ("corpora", name) in graph.wanted:
             paths += [
                 (["corpora", name, "files", index], file.path)
                 for index, file in enumerate(entry.files)
@@ -44,7 +43,7 @@ def missing(graph: Graph) -> list[tuple[Place, str]]:
 def missing_commands(graph: Graph) -> Iterator[tuple[Place, str]]:
     """What is wrong with each outside program that cannot be found."""
     for name, entry in graph.translated.items():
-        if entry.command:
+        if entry.command and ("corpora", name) in graph.wanted:
             from tolka.translation.outside import check_command
 
             try:
@@ -120,7 +119,7 @@ def _check_real(graph: Graph, name: str) -> None:
 
 def _needs_training_text(graph: Graph, corpus: str) -> bool:
     """Such text is cleared of all held-out sets first, so none of them can wait for it."""
-    made = Translated if is_matched(graph, corpus) else Translated | Matched
+    made = Translated if graph.is_matched(corpus) else Translated | Matched
     needed = graph.needed_by(("corpora", name) for name in graph.made_of(corpus))
     return any(kind == "corpora" and isinstance(graph.corpora[name], made) for kind, name in needed)
 
@@ -271,7 +270,7 @@ def _check_test(lineage: Lineage, corpus: str) -> None:
     directions = [
         pair for members in graph.results.values() for pair in lineage.directions(members)
     ]
-    if not graph.sets([corpus], directions):
+    if not (graph.only or graph.sets([corpus], directions)):
         raise InputError(
             f"The test set '{corpus}' holds {' and '.join(graph.languages[corpus])}, but the "
             f"result translates {name_directions(sorted(set(directions)))}. "

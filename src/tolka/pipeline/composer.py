@@ -1,7 +1,7 @@
 """Writes the recipe for a `build`: its corpora, its vocabulary, and one model or a chain."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tolka.pipeline.mixes import (
@@ -46,6 +46,8 @@ class Choices:
     rounds: Rounds | None
     rows: Mapping[str, int]
     """The usable rows of each parallel corpus, and those to translate of each monolingual one."""
+    scarce: Mapping[str, int] = field(default_factory=dict)
+    """The rows of each synthetic corpus of which the filters leave far fewer than were chosen."""
 
 
 def compose(
@@ -185,14 +187,19 @@ class _Chain:
         if not (maker := self._maker(pair)):
             return []
         rows, is_back, found = self.choices.rows[self.request.mono[maker[0]]], maker != pair, []
+        scarce = self.choices.scarce
         if parent:
             name = self._translate(maker, str(number), {"model": parent})
             # A direction that the last round's text made worse goes on without.
             trial = {"model": f"round-{number - 1}", "beats": f"round-{number - 2}"}
-            found.append(Synthetic(name, rows, is_back, only_if=trial if number > 1 else None))
+            found.append(
+                Synthetic(
+                    name, scarce.get(name, rows), is_back, only_if=trial if number > 1 else None
+                )
+            )
         if self.rounds.dictionary and is_back:
             name = self._translate(maker, "words", {"dictionary": self.pairs[pair]})
-            found.append(Synthetic(name, rows, is_back, _DICTIONARY_WORTH))
+            found.append(Synthetic(name, scarce.get(name, rows), is_back, _DICTIONARY_WORTH))
         return found
 
     def _translate(self, pair: Direction, suffix: str, by: Entry) -> str:

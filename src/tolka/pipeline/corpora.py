@@ -15,7 +15,7 @@ from tolka.pipeline.corpus_files import read_files
 from tolka.pipeline.corpus_shapes import Cleaned, Join, Matched, Read, Sample, Split, Translated
 from tolka.pipeline.fields import settings_in
 from tolka.pipeline.graph import Graph, HeldOutSet
-from tolka.pipeline.holding import held_apart, is_matched
+from tolka.pipeline.holding import held_apart
 from tolka.pipeline.stored import Stored, store
 
 if TYPE_CHECKING:
@@ -77,8 +77,7 @@ class Corpora:
         real = [
             self.for_training(corpus)
             for corpus in dict.fromkeys(taught)
-            if entry.to in graph.languages[corpus]
-            and not (graph.synthetic[corpus] or is_matched(graph, corpus))
+            if entry.to in graph.languages[corpus] and graph.is_real(corpus)
         ]
         # Between close languages, a sentence may rightly stay as it is.
         skip: tuple[Filter, ...] = ("untranslated",) if entry.by == "trigrams" else ()

@@ -44,8 +44,10 @@ def _locate(file: File, graph: Graph, dry: bool, downloads: Path) -> Path:
                 "Fetch the file again, or mend `sha256`."
             )
         return path
-    if dry or not (file.url and file.sha256):
+    if dry:
         raise Pending
+    if not (file.url and file.sha256):
+        raise InputError(f"{file.path} does not exist. Check the path.")
     from tolka.corpus.download import fetch
 
     return fetch(file.url, file.sha256.lower(), downloads)

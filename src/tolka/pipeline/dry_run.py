@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -23,15 +23,20 @@ from tolka.pipeline.model_shapes import BestOf, Trained
 from tolka.pipeline.models import Models
 from tolka.pipeline.pretrained_sources import untuned_source
 from tolka.pipeline.recipe import Inherited
+from tolka.pipeline.references import Node
 from tolka.pipeline.run import PathLike, check_apart, inputs, open_recipe
 from tolka.pipeline.workspace import Workspace
 
 
 def dry_run(
-    recipe: PathLike, output: PathLike | None = None, *, data: PathLike | None = None
+    recipe: PathLike,
+    output: PathLike | None = None,
+    *,
+    data: PathLike | None = None,
+    only: str | Sequence[str] = (),
 ) -> str:
     """The steps, which of them are done, and the missing files, which are no error here."""
-    graph, folder = open_recipe(recipe, output, data)
+    graph, folder = open_recipe(recipe, output, data, only)
     check(graph)
     check_output(folder)
     check_apart(inputs(graph), folder)
@@ -48,7 +53,9 @@ def dry_run(
             pass
         return "to do"
 
-    lines = [f"{state(step)}  {text}" for text, step in _steps(models)]
+    lines = [
+        f"{state(step)}  {text}" for node, text, step in _steps(models) if node in graph.wanted
+    ]
     for name in dict.fromkeys(name for _, name in model_folders(graph)):
         with suppress(InputError):  # It is listed as missing.
             if source := untuned_source(graph, name):
@@ -61,28 +68,28 @@ def dry_run(
     return "\n".join(lines)
 
 
-def _steps(models: Models) -> Iterator[tuple[str, Callable[[], object]]]:
+def _steps(models: Models) -> Iterator[tuple[Node, str, Callable[[], object]]]:
     graph, corpora = models.graph, models.space.corpora
     for name in graph.corpora:
-        yield f"corpus {name}: {_corpus(graph, name)}", partial(corpora.as_given, name)
+        text = f"corpus {name}: {_corpus(graph, name)}"
+        yield ("corpora", name), text, partial(corpora.as_given, name)
     for name, entry in graph.recipe.vocabularies.items():
         if isinstance(entry, Inherited):
             text = f"that of {entry.inherit}"
         else:
             text = f"{entry.method}, at most {entry.size:,} tokens, from {', '.join(entry.corpora)}"
-        yield f"vocabulary {name}: {text}", partial(models.vocabularies.named, name)
+        step: Callable[[], object] = partial(models.vocabularies.named, name)
+        yield ("vocabularies", name), f"vocabulary {name}: {text}", step
     for name in graph.names("models"):
         model = graph.models[name]
         if isinstance(model, Trained):
-            yield f"model {name}: {_training(graph, name, model)}", partial(models.trained, name)
+            text, step = _training(graph, name, model), partial(models.trained, name)
         elif isinstance(model, BestOf):
             text = f"the best of {', '.join('+'.join(each) for each in model.best_of)}"
-            yield f"model {name}: {text}", partial(models.chosen, name)
+            step = partial(models.chosen, name)
         else:
-            yield (
-                f"model {name}: the ensemble of {', '.join(model)}",
-                partial(models.packaged, model),
-            )
+            text, step = f"the ensemble of {', '.join(model)}", partial(models.packaged, model)
+        yield ("models", name), f"model {name}: {text}", step
 
 
 def _corpus(graph: Graph, name: str) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tolka.errors import InputError
 from tolka.languages.orthography import Orthography, orthography
-from tolka.pipeline.corpus_shapes import CorpusEntry, Join, Split, Translated, origins
-from tolka.pipeline.document import Document
+from tolka.pipeline.corpus_shapes import CorpusEntry, Join, Matched, Split, Translated, origins
+from tolka.pipeline.document import Document, suggest
 from tolka.pipeline.model_shapes import BestOf, Ensemble, Trained
 from tolka.pipeline.references import Node, dependencies
 from tolka.pipeline.routes import Direction, Route, check_weights, expand
@@ -38,10 +38,14 @@ class HeldOutSet:
 
 
 class Graph:
-    """Making one checks every reference. Relative paths count from `base`."""
+    """Making one checks every reference. Relative paths count from `base`.
 
-    def __init__(self, document: Document, base: Path) -> None:
-        self.document, self.base = document, base
+    With `only`, a run makes just those models. Their held-out sets, vocabularies and shares of the
+    time stay those of the whole recipe, so that a later run of it finds them done.
+    """
+
+    def __init__(self, document: Document, base: Path, only: Sequence[str] = ()) -> None:
+        self.document, self.base, self.only = document, base, only
         self.recipe = validate(document)
         self.models = self.recipe.models
         self.corpora: dict[str, CorpusEntry] = dict(self.recipe.corpora)
@@ -56,6 +60,8 @@ class Graph:
         self.dev = {name: self._dev_sets(name, model) for name, model in self.trained.items()}
         self.results = self._results()
         """The models to score and hand over, by name. The first goes into `model/`."""
+        self.wanted = self._wanted()
+        """The entries that this run may need."""
 
     def names(self, section: str) -> list[str]:
         """The names in a section, each after those that it needs."""
@@ -67,15 +73,24 @@ class Graph:
         return {name: model for name, model in models.items() if isinstance(model, Trained)}
 
     @property
+    def due(self) -> list[str]:
+        """The models that this run trains."""
+        return [name for name in self.trained if ("models", name) in self.wanted]
+
+    @property
+    def choices(self) -> dict[str, BestOf]:
+        """Those that this run makes."""
+        models = {name: each for name, each in self.models.items() if isinstance(each, BestOf)}
+        return {name: each for name, each in models.items() if ("models", name) in self.wanted}
+
+    @property
     def translated(self) -> dict[str, Translated]:
         return {name: each for name, each in self.corpora.items() if isinstance(each, Translated)}
 
     @property
     def has_rounds(self) -> bool:
         """Whether a model builds on another of the recipe, or on a translation."""
-        needed = self.needed_by(
-            need for name in self.trained for need in self.needs["models", name]
-        )
+        needed = self.needed_by(need for name in self.due for need in self.needs["models", name])
         return any(
             name in (self.models if section == "models" else self.translated)
             for section, name in needed
@@ -100,6 +115,14 @@ class Graph:
     def is_translated(self, corpus: str) -> bool:
         """Whether this run translates some of its rows."""
         return any(name in self.translated for name in self.made_of(corpus))
+
+    def is_matched(self, corpus: str) -> bool:
+        """Whether its rows are matched n-grams, and so no sentences."""
+        return any(isinstance(self.corpora[name], Matched) for name in self.made_of(corpus))
+
+    def is_real(self, corpus: str) -> bool:
+        """Whether people wrote and paired all of its rows."""
+        return not (self.synthetic[corpus] or self.is_matched(corpus))
 
     @property
     def held_out(self) -> list[str]:
@@ -230,10 +253,28 @@ class Graph:
         return name
 
     def _results(self) -> dict[str, Ensemble]:
+        for name in self.only:
+            if name not in self.models:
+                mend = suggest(name, self.models)
+                raise InputError(f"{self.document.name} has no model '{name}'. {mend}")
+        if self.only:
+            return {name: self.members([name]) for name in self.only}
         used = {name for needs in self.needs.values() for kind, name in needs if kind == "models"}
         ends = [name for name in self.models if name not in used]
         if not (output := self.recipe.output or ends[-1:]):
             message = "Every model is used by something else. Name the result as the `output`."
             raise self.document.error(["models"], message)
-        others = {name: self.members([name]) for name in ends if name not in output}
-        return {"+".join(Path(name).name for name in output): self.members(output)} | others
+        others = [(name,) for name in ends if name not in output]
+        results = [output, *others, *((name,) for name in self.recipe.also_score)]
+        return {"+".join(Path(name).name for name in each): self.members(each) for each in results}
+
+    def _wanted(self) -> set[Node]:
+        if not self.only:
+            return {*self.needs, *(("corpora", name) for name in self.corpora)}
+        nodes = self.needed_by(("models", name) for name in self.only)
+        own = {
+            s.corpus for name, sets in self.dev.items() if ("models", name) in nodes for s in sets
+        }
+        held_out = [name for name in self.held_out if name in own or not self.is_matched(name)]
+        parts = (("corpora", part) for name in held_out for part in self.made_of(name))
+        return self.needed_by([*nodes, *parts])

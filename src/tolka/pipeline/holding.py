@@ -1,6 +1,6 @@
 """Which held-out corpora must be kept out of training, and out of each other."""
 
-from tolka.pipeline.corpus_shapes import Matched, Split, origins
+from tolka.pipeline.corpus_shapes import Split, origins
 from tolka.pipeline.graph import Graph
 
 
@@ -10,11 +10,7 @@ def held_apart(graph: Graph, corpus: str, splitting: bool = False) -> list[str]:
     A set of matched n-grams holds no sentences, and concerns only other matched n-grams.
     """
     names = _held_apart(graph, corpus if splitting else None)
-    return [name for name in names if is_matched(graph, corpus) or not is_matched(graph, name)]
-
-
-def is_matched(graph: Graph, corpus: str) -> bool:
-    return any(isinstance(graph.corpora[name], Matched) for name in graph.made_of(corpus))
+    return [name for name in names if graph.is_matched(corpus) or not graph.is_matched(name)]
 
 
 def _held_apart(graph: Graph, before: str | None) -> list[str]:

@@ -6,7 +6,6 @@ from statistics import fmean
 
 from tolka.pipeline.cache import Facts
 from tolka.pipeline.corpus_shapes import Cleaned
-from tolka.pipeline.model_shapes import BestOf
 from tolka.pipeline.models import Models
 from tolka.pipeline.trainings import HISTORY
 
@@ -33,9 +32,9 @@ def _lines(models: Models) -> Iterator[Facts]:
     for section, name in graph.needs:
         if section == "corpora" and name in models.synthesis.made:
             yield _translation(models, name)
-        elif section == "models" and name in graph.trained:
+        elif section == "models" and name in graph.due:
             yield _training(models, name)
-        elif section == "models" and isinstance(graph.models[name], BestOf):
+        elif section == "models" and name in graph.choices:
             yield {"name": name, "note": f"chose {'+'.join(models.chosen(name))}"}
 
 

@@ -37,7 +37,7 @@ class Synthetic:
     is_back: bool
     """Whether its sources are the made side."""
     worth: float = 1.0
-    """Its weight beside the direction's other synthetic corpora."""
+    """A row's weight beside those of the direction's other synthetic corpora."""
     only_if: Entry | None = None
 
 
@@ -94,7 +94,7 @@ def with_synthetic(
         phases = [(weight, before) for weight in weights] + [(weights[-1], tuning)] * tunes
         found.append(task | {"weights": _percentages([weight * real for weight, real in phases])})
         for each in made:
-            part = each.worth / sum(other.worth for other in made)
+            part = each.worth * each.rows / sum(other.worth * other.rows for other in made)
             shares = _percentages([weight * (1 - real) * part for weight, real in phases])
             marks = {"tag": each.is_back, "sampling": rounds.sampling, "only_if": each.only_if}
             pair = {"from": task["from"], "to": task["to"]}

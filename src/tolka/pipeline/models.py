@@ -84,12 +84,12 @@ class Models:
     def memory(self, direction: Direction) -> list[str]:
         """The training corpora that hold a direction's pairs, as people translated them."""
         graph = self.graph
-        used = (route.corpus for routes in graph.routes.values() for route in routes)
+        used = (route.corpus for name in graph.due for route in graph.routes[name])
         return [
             name
             for name in dict.fromkeys(used)
             if set(direction) <= set(graph.languages[name])
-            and not graph.synthetic[name]
+            and graph.is_real(name)
             and all(section != "models" for section, _ in graph.needed_by([("corpora", name)]))
         ]
 
@@ -106,7 +106,7 @@ class Models:
         due = set(self._scorings()) - self._scored
         makers = [self.graph.members(entry.model) for entry in self.graph.translated.values()]
         used = {each for members in (*makers, *(members for members, _ in due)) for each in members}
-        packages = len(used & self.graph.trained.keys() - self._packages.keys())
+        packages = len(used.intersection(self.graph.due) - self._packages.keys())
         beam = self.graph.recipe.decoding.beam
         scorings = [Scoring(self.evaluator.characters(part), len(of), beam) for of, part in due]
         seconds = reserve(plan, len(self.vocabularies.of(name)), packages, scorings, self._pace)
@@ -131,17 +131,16 @@ class Models:
             for part in evaluator.final_sets(members):
                 scored = members, self.before_tuning(members, part)
                 yield from ((each, part) for each in scored if each)
-        for name in graph.trained:
+        for name in graph.due:
             yield from (((name,), part) for part in evaluator.yardstick(name))
         compared: list[tuple[Sequence[Ensemble], list[HeldOutSet]]] = [
             (model.best_of, lineage.choosing_sets(name, model))
-            for name, model in graph.models.items()
-            if isinstance(model, BestOf)
+            for name, model in graph.choices.items()
         ]
         compared += [
             ((condition.model, condition.beats), lineage.judging_sets(route))
-            for routes in graph.routes.values()
-            for route in routes
+            for name in graph.due
+            for route in graph.routes[name]
             if (condition := route.task.only_if)
         ]
         for candidates, sets in compared:

@@ -60,14 +60,14 @@ def _other_models(folder: Path) -> set[str]:
 def _score(models: Models, name: str, members: Ensemble) -> Scored:
     packaged, evaluator = models.packaged(members), models.evaluator
     scores = {part: evaluator.scored(packaged, part) for part in evaluator.final_sets(members)}
-    bases = {part: models.before_tuning(members, part) for part in scores}
+    bases = {part: models.before_tuning(models.singles(members), part) for part in scores}
     before = {p: evaluator.scored(models.packaged(base), p) for p, base in bases.items() if base}
     return Scored(name, models.singles(members), packaged, scores, before)
 
 
 def _report_step(models: Models, results: Sequence[Scored]) -> Step:
     graph, space = models.graph, models.space
-    used = [route.corpus for name in graph.trained for route in models.routes(name)]
+    used = [route.corpus for name in graph.due for route in models.routes(name)]
     used += [graph.translated[name].translate for name in models.synthesis.made]
     corpora = {name: space.corpora.for_training(name) for name in used}
     steps = ledger(models)
@@ -85,7 +85,7 @@ def _report_step(models: Models, results: Sequence[Scored]) -> Step:
             [r.name, r.members, r.packaged.key, [s.score.key for s in r.scores.values()]]
             for r in results
         ],
-        "trained": {name: models.trained(name).step.key for name in graph.trained},
+        "trained": {name: models.trained(name).step.key for name in graph.due},
         "corpora": {name: corpus.step.key for name, corpus in corpora.items()},
     }
     return space.steps.step("report", inputs, make)

@@ -136,7 +136,7 @@ def package_ensemble(folders: Sequence[Path], folder: Path) -> Bundle:
 def check_engine(bundle: Bundle, model: Transformer, sources: Sequence[list[int]]) -> None:
     """Has PyTorch score what CTranslate2 wrote. Comparing two searches would trip on ties."""
     suppress = torch.tensor(bundle.vocabulary.unwritable)
-    found = FastEngine(bundle).translate(sources, _GREEDY)
+    found = FastEngine(bundle, cpu_only=True).translate(sources, _GREEDY)
     for source, hypothesis in zip(sources, found, strict=True):
         state = model.start(torch.tensor([source]))
         target = hypothesis.ids + [EOS] * hypothesis.finished
@@ -207,7 +207,7 @@ def _compute_type(bundle: Bundle, samples: Sequence[_Sample]) -> str:
 
 
 def _chrf(bundle: Bundle, samples: Sequence[_Sample]) -> float:
-    engine, vocabulary = FastEngine(bundle), bundle.vocabulary
+    engine, vocabulary = FastEngine(bundle, cpu_only=True), bundle.vocabulary
     by_prefix = defaultdict(list)
     for sample in samples:
         by_prefix[tuple(vocabulary.target_prefix(sample.target))].append(sample)

@@ -46,6 +46,10 @@ class Recipe(Settings):
 
     format: Count = FORMAT
     """The version of the recipe format."""
+    # `read_document` resolves it, since an extending recipe is not valid by itself.
+    extends: str | None = None
+    """The path of another recipe, from this one's folder. This one's entries are written into it:
+    mappings are merged, other values replaced, and `null` removes one."""
     corpora: dict[Name, CorpusEntry] = field(default_factory=dict)
     """Each is read from files or made from other corpora."""
     vocabularies: dict[Name, VocabularyEntry] = field(default_factory=dict)
@@ -55,6 +59,9 @@ class Recipe(Settings):
     output: Names = ()
     """What goes into `model/`: a model, or a list for an ensemble. Left out, the last model that
     no other one uses."""
+    also_score: Names = ()
+    """Models to score and put into `models/` although others use them. Those that nothing uses
+    always are."""
     test: Names = ()
     """Sets to score, each apart and in each direction. They never steer anything."""
     time: Duration | None = None

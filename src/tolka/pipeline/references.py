@@ -33,6 +33,7 @@ def references(recipe: Recipe) -> Iterator[tuple[Node | None, Reference]]:
     for each in (
         *_named("corpora", recipe.test, ["test"]),
         *_named("models", recipe.output, ["output"]),
+        *_named("models", recipe.also_score, ["also_score"]),
     ):
         yield None, each
 

@@ -45,9 +45,8 @@ def make_report(
     """Gives each result's model card, and the content of `scores.json`."""
     graph, space = models.graph, models.space
     sets = _sets(models, list(dict.fromkeys(part for each in results for part in each.scores)))
-    reports = {
-        name: ModelReport(name, (), _training(models, name, folder)) for name in graph.trained
-    }
+    trained = [name for name in graph.trained if name in models.trainings.finished]
+    reports = {name: ModelReport(name, (), _training(models, name, folder)) for name in trained}
     saved: list[Facts] = []
     (folder / "training").mkdir(exist_ok=True)
     (folder / "hypotheses").mkdir()

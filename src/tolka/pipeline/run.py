@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tolka.errors import InputError
@@ -17,7 +17,6 @@ from tolka.pipeline.corpus_shapes import Read
 from tolka.pipeline.document import read_document
 from tolka.pipeline.folders import MARK, sole_use
 from tolka.pipeline.graph import Graph
-from tolka.pipeline.model_shapes import BestOf
 from tolka.pipeline.models import Models
 from tolka.pipeline.outputs import FOLDERS, Result, publish
 from tolka.pipeline.references import Node
@@ -31,22 +30,24 @@ def run(
     output: PathLike | None = None,
     *,
     data: PathLike | None = None,
+    only: str | Sequence[str] = (),
     started: float | None = None,
 ) -> Result:
     """Does what the recipe needs and the output folder does not hold already.
 
-    `data` is the folder that the recipe's relative paths count from, by default its own. The
-    recipe's `time` counts from `started`, a reading of `time.monotonic()`, by default now.
+    `data` is the folder that the recipe's relative paths count from, by default its own. With
+    `only`, just those models are made and scored, with all that they need. The recipe's
+    `time` counts from `started`, a reading of `time.monotonic()`, by default now.
     """
     started = time.monotonic() if started is None else started
-    graph, folder = open_recipe(recipe, output, data)
+    graph, folder = open_recipe(recipe, output, data, only)
     check_runnable(graph, folder)
     with sole_use(folder):
         return execute(Workspace(graph, folder, started))
 
 
 def open_recipe(
-    recipe: PathLike, output: PathLike | None, data: PathLike | None
+    recipe: PathLike, output: PathLike | None, data: PathLike | None, only: str | Sequence[str]
 ) -> tuple[Graph, Path]:
     """A recipe in a run folder goes on there. Any other gets `runs/<its name>` by default."""
     path = Path(recipe)
@@ -54,7 +55,8 @@ def open_recipe(
         path /= "recipe.yaml"
     in_run = path.name == "recipe.yaml" and (path.parent / MARK).exists()
     folder = Path(output) if output else path.parent if in_run else Path("runs", path.stem)
-    return Graph(read_document(path), Path(data) if data else path.parent), folder
+    names = [only] if isinstance(only, str) else only
+    return Graph(read_document(path), Path(data) if data else path.parent, names), folder
 
 
 def check_runnable(graph: Graph, folder: Path) -> None:
@@ -96,27 +98,29 @@ def execute(space: Workspace) -> Result:
         with graph.at("tokenize"):
             score(["a"], ["a"], graph.recipe.tokenize)
     for name in graph.held_out:
-        space.corpora.as_given(name)
-    needed = graph.needed_by(("models", name) for name in graph.trained)
-    learnt = [route.corpus for routes in graph.routes.values() for route in routes]
+        if ("corpora", name) in graph.wanted:
+            space.corpora.as_given(name)
+    needed = graph.needed_by(("models", name) for name in graph.due)
+    learnt = [route.corpus for name in graph.due for route in graph.routes[name]]
     learnt += [e.translate for name, e in graph.translated.items() if ("corpora", name) in needed]
     for name in learnt:
         if not _waits(graph, ("corpora", name)):
             space.corpora.for_training(name)
-    for name in graph.trained:
+    for name in graph.due:
         for each in graph.dev[name]:
             space.corpora.held_out(each)
-    for name, model in graph.models.items():
-        for each in space.lineage.choosing_sets(name, model) if isinstance(model, BestOf) else ():
+    for name, model in graph.choices.items():
+        for each in space.lineage.choosing_sets(name, model):
             space.corpora.held_out(each)
-    for name in graph.trained:
+    for name in graph.due:
         if not _waits(graph, space.lineage.root(name)):
             models.vocabularies.of(name)
-    for name in graph.trained:
+    for name in graph.due:
         models.trained(name)
     result = publish(models)
-    # These are costly, and a user who returns to earlier settings finds them again.
-    space.steps.sweep(keep=["train", "vocabulary", "shards"])
+    if not graph.only:
+        # These are costly, and a user who returns to earlier settings finds them again.
+        space.steps.sweep(keep=["train", "vocabulary", "shards"])
     return result
 
 

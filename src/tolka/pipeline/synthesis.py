@@ -58,7 +58,6 @@ class Synthesis:
         """Keyed by the text alone, so that a change upstream which leaves it costs nothing."""
         space, node = self.space, ("corpora", name)
         identity, open_translator = self._translator(entry, sides)
-        began = time.monotonic()
         question = {
             "text": [source.content, sides.source, sides.target, entry.rows],
             "by": identity,
@@ -86,7 +85,7 @@ class Synthesis:
 
         step = space.steps.step("shards", [question, decision["seconds"]], make, resumes=True)
         space.lock.amend(question, {"rows": step.facts["rows"]})
-        space.timetable.finish(node, step.facts["seconds"], began)
+        space.timetable.finish(node, step.facts["seconds"], step.spent)
         return step
 
     def _translator(self, entry: Translated, sides: Sides) -> tuple[Any, Callable[[], "Translate"]]:

@@ -24,9 +24,11 @@ class Timetable:
 
     def __init__(self, graph: Graph, started: float) -> None:
         self._graph, self._started = graph, started
-        self._seconds = graph.recipe.time or 0.0
+        self._whole = self._seconds = graph.recipe.time or 0.0
         self._finished: set[Node] = set()
         self._fixed, self._shares = claims(graph)
+        if graph.only:
+            self._seconds = sum(self.claim(node) or 0.0 for node in graph.wanted)
 
     def is_shared(self, node: Node) -> bool:
         return node in self._shares
@@ -39,7 +41,7 @@ class Timetable:
         """Its time if nothing else took any, which is the same in every run."""
         if node in self._fixed:
             return self._fixed[node]
-        left = max(self._seconds - sum(self._fixed.values()), _LEAST_PART * self._seconds)
+        left = max(self._whole - sum(self._fixed.values()), _LEAST_PART * self._whole)
         return round(left * self._shares[node] / sum(self._shares.values()), 1)
 
     def allowance(self, node: Node, reserve: float) -> float | None:
@@ -62,13 +64,13 @@ class Timetable:
                 *map(format_duration, (needed, self._seconds, spent, reserve)),
             )
 
-    def finish(self, node: Node, seconds: float, began: float) -> None:
-        """The step took `seconds` in all, and this run has been at it since `began`.
+    def finish(self, node: Node, seconds: float, spent: float) -> None:
+        """The step took `seconds` in all, of which this run `spent` so many.
 
         What earlier runs spent on it counts too, or the rest of a resumed run would grow.
         """
         self._finished.add(node)
-        self._started -= max(0.0, seconds - (time.monotonic() - began))
+        self._started -= max(0.0, seconds - spent)
 
     def _spent(self) -> float:
         return time.monotonic() - self._started
@@ -78,7 +80,7 @@ class Timetable:
 
     def _waiting(self, node: Node) -> set[Node]:
         """The step and those to come. A translation that only dropped tasks use never comes."""
-        later = {("models", name) for name in self._graph.trained} - self._finished - {node}
+        later = {("models", name) for name in self._graph.due} - self._finished - {node}
         found, unseen = {node, *later}, list(later)
         while unseen:
             needs = set(self._graph.needs[unseen.pop()]) - self._finished - found

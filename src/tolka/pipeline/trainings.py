@@ -3,7 +3,6 @@
 import json
 import logging
 import shlex
-import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -98,7 +97,7 @@ class Trainings:
 
     def _train(self, name: str, model: Trained) -> Finished:
         parent = self._weights(model.start_from) if model.start_from else None
-        question, began = self._question(name, model, parent), time.monotonic()
+        question = self._question(name, model, parent)
         decision = self.space.lock.decide(question, lambda: self._plan(name, model, parent))
         plan, was_cached = Plan.from_dict(decision), True
 
@@ -113,7 +112,7 @@ class Trainings:
         inputs = [question, plan.architecture, plan.training, plan.tuning]
         step = self.space.steps.step("train", inputs, make, resumes=True)
         self.space.lock.amend(question, {"pace": step.facts["pace"]})
-        self.space.timetable.finish(("models", name), step.facts["seconds"], began)
+        self.space.timetable.finish(("models", name), step.facts["seconds"], step.spent)
         if was_cached and not self.space.steps.dry:
             log.info("'%s' is trained already, on the same data with the same settings.", name)
         return Finished(plan, step)

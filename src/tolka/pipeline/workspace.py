@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from statistics import fmean
+from typing import Self
 
 from tolka.pipeline.cache import Cache
 from tolka.pipeline.corpora import Corpora
@@ -20,13 +21,23 @@ _measured_device = cache(choose_device)
 
 
 class Workspace:
-    """Making one writes nothing. If it is `dry`, work that is not done yet raises `Pending`."""
+    """Making one writes nothing. If it is `dry`, work that is not done yet raises `Pending`.
 
-    def __init__(self, graph: Graph, folder: Path, started: float, dry: bool = False) -> None:
+    It goes on with the steps and decisions of a `draft` of its recipe, as one run.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        folder: Path,
+        started: float,
+        dry: bool = False,
+        draft: Self | None = None,
+    ) -> None:
         self.graph, self.folder = graph, folder
         self.lineage = Lineage(graph)
-        self.steps = Cache(folder / "steps", dry)
-        self.lock = Lock(folder / "lock.json", dry)
+        self.steps: Cache = draft.steps if draft else Cache(folder / "steps", dry)
+        self.lock: Lock = draft.lock if draft else Lock(folder / "lock.json", dry)
         self.corpora = Corpora(graph, self.steps, folder / "downloads")
         self.timetable = Timetable(graph, started)
 
