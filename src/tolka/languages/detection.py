@@ -7,6 +7,8 @@ from unicodedata import normalize
 
 import regex
 
+from tolka.errors import InputError
+
 Profile = Mapping[str, int]
 """How often a language's commonest runs of letters occur. No sentence can be read from it."""
 
@@ -31,23 +33,23 @@ def learn_profile(texts: Iterable[str]) -> dict[str, int]:
 
 
 class Detector:
-    """Compares profiles, or alphabets alone where one of the candidates has no profile."""
-
-    def __init__(self, profiles: Mapping[str, Profile], alphabets: Mapping[str, str]) -> None:
+    def __init__(self, profiles: Mapping[str, Profile]) -> None:
         self._profiles = {code: _gains(each) for code, each in profiles.items() if each}
-        # A letter counts alike in every alphabet, so that shared letters leave the choice open.
-        gain = -math.log(_UNSEEN)
-        self._alphabets = {code: dict.fromkeys(each, gain) for code, each in alphabets.items()}
 
     def rank(self, text: str, candidates: Iterable[str]) -> list[tuple[str, float]]:
         """The candidates with their probabilities, the likeliest first."""
         candidates = list(candidates)
-        known = all(code in self._profiles for code in candidates)
-        tables = self._profiles if known else self._alphabets
+        if len(candidates) == 1:
+            return [(candidates[0], 1.0)]
+        if unknown := [code for code in candidates if code not in self._profiles]:
+            raise InputError(
+                f"No model here was trained on text in {unknown[0]}, so that language cannot be "
+                "told from the others. Name the source language."
+            )
         runs = _runs(text[:_ENOUGH])
         # Each letter counts in a run of every order, and the evidence of those is not independent.
         scores = {
-            code: sum(tables.get(code, {}).get(run, 0) for run in runs) / len(_ORDERS)
+            code: sum(self._profiles[code].get(run, 0) for run in runs) / len(_ORDERS)
             for code in candidates
         }
         best = max(scores.values())

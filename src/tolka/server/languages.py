@@ -32,7 +32,7 @@ class Languages:
             profiles |= bundle.profiles
             for code, normaliser in bundle.normalisers.items():
                 self._alphabets[code] = normaliser.orthography.letters
-        self._detector = Detector(profiles, self._alphabets)
+        self._detector = Detector(profiles)
 
     def sources(self, target: str) -> list[str]:
         return [source for source, targets in self.targets.items() if target in targets]
