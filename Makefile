@@ -10,8 +10,9 @@ PROGRAMS := apertium apertium-eng-spa chromium libreoffice-writer
 demo: install
 	$(BIN)/tolka demo -o tolka-demo
 
-test: lint programs
-	$(BIN)/pytest
+test:
+	$(MAKE) --jobs 2 lint programs
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
