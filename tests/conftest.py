@@ -1,4 +1,5 @@
 import lzma
+import os
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,12 @@ pytest_plugins = ["checkpoints", "random_models"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# Trainers spin while they wait, so two test workers that each used every core would crawl.
+if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+    cores = sorted(os.sched_getaffinity(0))
+    first = int(worker.removeprefix("gw")) % len(cores)
+    os.sched_setaffinity(0, cores[first :: int(os.environ["PYTEST_XDIST_WORKER_COUNT"])])
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
