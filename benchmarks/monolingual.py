@@ -2,11 +2,15 @@
 
     python -m benchmarks.monolingual build DATA --from de --to hsb --mono FILE [--time 10m]
     python -m benchmarks.monolingual methods DATA --from fi --to sme [--steps 2000]
+    python -m benchmarks.monolingual search DATA --from fi --to sme [--steps 2000]
 
 `build` runs `tolka build` for the same time without and with the target language's text.
 
 `methods` takes mono.SOURCE and mono.TARGET from DATA. One model learns both directions and makes
 the synthetic text. Each row goes on from it for the same number of steps.
+
+`search` does likewise, but compares ways to search for the synthetic text, and scores only on dev.
+It back-translates the target side of the pairs that are left over, and distils on the others.
 """
 
 import argparse
@@ -17,9 +21,16 @@ from pathlib import Path
 import yaml
 
 import tolka
-from benchmarks.data import data_file, write_part
+from benchmarks.data import data_file, data_lines, write_lines, write_part
 
 SYNTHETIC_ROWS = 40_000
+SEARCHES = {
+    "greedy": {},
+    "beam": {"beam": 4},
+    "top-10": {"sampling_topk": 10},
+    "sampled": {"sampling_topk": 0},
+}
+TRAINING = {"batch_tokens": 1536, "dropout": 0.05, "validations": 1}
 
 
 def held_out(options: argparse.Namespace, stem: str) -> list[Path]:
@@ -37,61 +48,87 @@ def compare_builds(options: argparse.Namespace, train: list[Path], folder: Path)
     ]
 
 
+def files(paths: list[Path], codes: list[str]) -> dict:
+    return {"files": [str(path.resolve()) for path in paths], "languages": [*codes]}
+
+
+def first_model(options: argparse.Namespace, tasks: dict, **layers: int) -> dict:
+    shape = {"width": 128, "decoder_layers": 2, **layers}
+    model = {"steps": 2 * options.steps, "architecture": shape, "tasks": tasks}
+    return model | {"dev": "dev", "training": TRAINING}
+
+
+def row(options: argparse.Namespace, synthetic: str | None = None, tag: bool = False) -> dict:
+    pair = {"from": options.source, "to": options.target, "weights": 1}
+    tasks = [{"corpus": "real", "sampling": 0.5, **pair}]
+    if synthetic:
+        tasks += [{"corpus": synthetic, "tag": tag, **pair}]
+    model = {"start_from": "base", "steps": options.steps, "tasks": tasks}
+    return model | {"dev": "dev", "training": TRAINING}
+
+
+def run_rows(
+    options: argparse.Namespace, train: list[Path], folder: Path, corpora: dict, rows: dict
+) -> list[dict]:
+    """Adds the real pairs, the dev set, and the model that the `rows` go on from."""
+    languages = options.languages
+    given = {"dev": files(held_out(options, "dev"), languages), "real": files(train, languages)}
+    both = {"corpus": "real", "from": [*languages], "to": [*languages]}
+    texts = ["real", *(name for name in corpora if name.startswith("mono."))]
+    recipe = {
+        "corpora": given | corpora,
+        "vocabularies": {"joint": {"corpora": texts, "size": 4096}},
+        "models": {"base": first_model(options, both, encoder_layers=3), **rows},
+        "test": ["test"] if "test" in corpora else [],
+    }
+    path = folder / "rows.yaml"
+    path.write_text(yaml.safe_dump(recipe, sort_keys=False), encoding="utf-8")
+    scores = tolka.run(path, folder / "run").scores
+    return [*scores["other_models"], scores]
+
+
 def compare_methods(options: argparse.Namespace, train: list[Path], folder: Path) -> list[dict]:
-    source, target = languages = options.languages
-
-    def files(paths: list[Path], codes: list[str]) -> dict:
-        return {"files": [str(path.resolve()) for path in paths], "languages": [*codes]}
-
-    corpora = {stem: files(held_out(options, stem), languages) for stem in ("dev", "test")}
-    corpora["real"] = files(train, languages)
+    source, target = options.languages
+    corpora = {"test": files(held_out(options, "test"), options.languages)}
     for name, code, other in (("back", target, source), ("forth", source, target)):
         corpora[f"all.{code}"] = files([data_file(options.data, f"mono.{code}")], [code])
         corpora[f"mono.{code}"] = {"sample": f"all.{code}", "rows": SYNTHETIC_ROWS, "like": "real"}
         corpora[name] = {"translate": f"mono.{code}", "to": other, "model": "base"}
-
-    def row(synthetic: str | None = None, tag: bool = False, prior: bool = False) -> dict:
-        tasks = [{"corpus": "real", "from": source, "to": target, "sampling": 0.5, "weights": 1}]
-        if synthetic:
-            tasks += [{"corpus": synthetic, "from": source, "to": target, "tag": tag, "weights": 1}]
-        model = {"start_from": "base", "steps": options.steps, "dev": "dev", "tasks": tasks}
-        return model | {"training": training} | ({"prior": {"model": "lm"}} if prior else {})
-
-    training = {"batch_tokens": 1536, "dropout": 0.05, "validations": 1}
-    shared = {"dev": "dev", "training": training}
-    models = {
-        "base": shared
-        | {
-            "steps": 2 * options.steps,
-            "architecture": {"width": 128, "encoder_layers": 3, "decoder_layers": 2},
-            "tasks": {"corpus": "real", "from": [*languages], "to": [*languages]},
-        },
-        "lm": shared
-        | {
-            "steps": 2 * options.steps,
-            "architecture": {"width": 128, "decoder_layers": 2},
-            "tasks": {"corpus": f"all.{target}", "predict": target},
-        },
-        "baseline": row(),
-        "prior": row(prior=True),
-        "back-translation": row("back"),
-        "tagged": row("back", tag=True),
-        "forward": row("forth"),
-        "prior-and-back-translation": row("back", prior=True),
+    prior = {"prior": {"model": "lm"}}
+    rows = {
+        "lm": first_model(options, {"corpus": f"all.{target}", "predict": target}),
+        "baseline": row(options),
+        "prior": row(options) | prior,
+        "back-translation": row(options, "back"),
+        "tagged": row(options, "back", tag=True),
+        "forward": row(options, "forth"),
+        "prior-and-back-translation": row(options, "back") | prior,
     }
-    vocabulary = {"corpora": ["real", f"mono.{source}", f"mono.{target}"], "size": 4096}
-    recipe = {"corpora": corpora, "vocabularies": {"joint": vocabulary}, "models": models}
-    path = folder / "methods.yaml"
-    path.write_text(yaml.safe_dump(recipe | {"test": "test"}, sort_keys=False), encoding="utf-8")
-    scores = tolka.run(path, folder / "run").scores
-    return [*scores["other_models"], scores]
+    return run_rows(options, train, folder, corpora, rows)
+
+
+def compare_searches(options: argparse.Namespace, train: list[Path], folder: Path) -> list[dict]:
+    source, target = options.languages
+    used, mono = set(data_lines(folder, train[1].name)), folder / f"mono.{target}"
+    rest = [line for line in data_lines(options.data, train[1].name) if line not in used]
+    write_lines(mono, rest[:SYNTHETIC_ROWS])
+    back = {"translate": mono.name, "to": source, "model": "base"}
+    synthetic = {f"by-{name}": back | search for name, search in SEARCHES.items()}
+    forth = {"translate": "real", "from": source, "keep": source, "to": target}
+    synthetic["by-distilling"] = forth | {"model": "base", "beam": 4}
+    rows = {"baseline": row(options)}
+    rows |= {name.removeprefix("by-"): row(options, name) for name in synthetic}
+    return run_rows(options, train, folder, {mono.name: files([mono], [target])} | synthetic, rows)
+
+
+MODES = {"build": compare_builds, "methods": compare_methods, "search": compare_searches}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("mode", choices=["build", "methods"])
+    parser.add_argument("mode", choices=MODES)
     parser.add_argument("data", type=Path)
     parser.add_argument("--from", dest="source", required=True)
     parser.add_argument("--to", dest="target", required=True)
@@ -109,14 +146,13 @@ def main() -> None:
     folder = options.output or Path(tempfile.mkdtemp(prefix="tolka-monolingual-"))
     folder.mkdir(parents=True, exist_ok=True)
     train = write_part(options.data, options.languages, options.pairs, folder)
-    compare = compare_builds if options.mode == "build" else compare_methods
-    rows = compare(options, train, folder)
+    rows = MODES[options.mode](options, train, folder)
     print(f"{options.pairs:,} pairs; runs in {folder}")
-    print(f"{'':<28}{'dev chrF':>10}{'test chrF':>10}{'test BLEU':>10}")
+    columns = [(stem, key) for stem in ("dev", "test") if rows[0][stem] for key in ("chrF", "BLEU")]
+    print(f"{'':<28}" + "".join(f"{stem} {key}".rjust(10) for stem, key in columns))
     for each in rows:
-        dev, test = (each[stem][0]["scores"] for stem in ("dev", "test"))
-        figures = dev["chrF"], test["chrF"], test["BLEU"]
-        print(f"{each['model']:<28}" + "".join(f"{figure['score']:10.1f}" for figure in figures))
+        figures = (each[stem][0]["scores"][key]["score"] for stem, key in columns)
+        print(f"{each['model']:<28}" + "".join(f"{figure:10.1f}" for figure in figures))
 
 
 if __name__ == "__main__":
