@@ -3,6 +3,8 @@
 import logging
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -88,6 +90,19 @@ def own_cores() -> int:
     return max(1, allowed_cores() // this_rank().local_count)
 
 
+@contextmanager
+def on_threads(count: int) -> Iterator[None]:
+    """Holds PyTorch to `count` threads. By itself it knows nothing of a container's quota."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 def take_gpu() -> None:
     """Makes `cuda` mean this rank's own GPU."""
     import torch
@@ -155,12 +170,10 @@ def _matmul_gflops(dtype: "torch.dtype", kind: Kind) -> float:
 
     size = 384 if kind == "cpu" else 4096
     matrix = torch.full((size, size), 0.7, dtype=dtype, device=kind)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
     times: list[float] = []
-    while len(times) < 3 or (len(times) < 20 and sum(times[1:]) < 0.05):
-        start = time.perf_counter()
-        (matrix @ matrix.T)[0, 0].item()
-        times.append(time.perf_counter() - start)
-    torch.set_num_threads(threads)
+    with on_threads(1):
+        while len(times) < 3 or (len(times) < 20 and sum(times[1:]) < 0.05):
+            start = time.perf_counter()
+            (matrix @ matrix.T)[0, 0].item()
+            times.append(time.perf_counter() - start)
     return 2 * size**3 / min(times) / 1e9

@@ -18,6 +18,7 @@ from tolka.models.transformer import CrossAttention, Transformer
 from tolka.subwords.lattice import Longs
 from tolka.tasks.examples import Examples
 from tolka.tasks.stream import Stream
+from tolka.training.device import on_threads
 
 _EXAMPLES, _TOKENS = 100_000, 6_000_000
 _ITERATIONS, _RIDGE = 3, 0.01
@@ -26,13 +27,8 @@ _PASSED_ON = 0.5
 
 
 def prime_on(model: Transformer, stream: Stream, share: float, threads: int) -> None:
-    """On `threads`, since PyTorch knows nothing of a container's quota."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
+    with on_threads(threads):
         prime(model, stream.survey(_EXAMPLES, _TOKENS), share)
-    finally:
-        torch.set_num_threads(before)
 
 
 @torch.no_grad()
