@@ -106,6 +106,25 @@ def test_int8_is_kept_only_if_it_loses_little(make_model, monkeypatch, int8, cho
     assert Bundle.open(make_model(dev=[dev])).compute_type == chosen
 
 
+def test_a_loss_in_int8_is_checked_on_more_lines_and_only_that_verdict_is_told(
+    make_model, monkeypatch, caplog
+):
+    def score(texts, _):
+        lines.append(len(texts))
+        return [50.0, 49.0, 51.0, 50.9][len(lines) - 1]
+
+    lines = []
+    monkeypatch.setattr(packaging, "chrf", score)
+    monkeypatch.setattr(packaging, "INT8_SENTENCES", 50)
+    dev = SimpleNamespace(source="de", target="hsb", sources=TEXTS * 50, references=TEXTS * 50)
+    with caplog.at_level("INFO", "tolka"):
+        assert Bundle.open(make_model(dev=[dev])).compute_type == "int8"
+    assert lines == [50, 50, 100, 100]
+    assert [message for message in caplog.messages if "will run in" in message] == [
+        "Dev chrF is 51.0 in float32 and 50.9 in int8: the model will run in int8."
+    ]
+
+
 def test_a_line_of_5000_words_reaches_the_real_engine_whole(translator, monkeypatch):
     words = [f"Haus{'abcdefghij'[n % 10]}{'klmnopqrst'[n // 10 % 10]}" for n in range(5000)]
     cut = Direction._cut

@@ -85,11 +85,7 @@ def package(
         bundle = _add_pretrained(bundle, weights, model)
     else:
         _add_transformer(bundle, weights, [sample.source for sample in samples[:7]])
-    compute_type = _compute_type(bundle, samples)
-    if compute_type == "float32" and len(ample) > len(samples):
-        # The noise of so few sentences is about the tolerance, and float32 is half as fast.
-        compute_type = _compute_type(bundle, ample)
-    bundle = replace(bundle, compute_type=compute_type)
+    bundle = replace(bundle, compute_type=_compute_type(bundle, samples, ample))
     if written:
         framed = {code: [s.source for s in samples if s.target == code] for code in written}
         add_shortlists(bundle, FastEngine(bundle, cpu_only=True), written, framed)
@@ -200,7 +196,7 @@ def _longest_source(lengths: Sequence[int], max_length: int) -> int:
     return min(max(64, usual * 5 // 4), max_length, MAX_POSITIONS // 3)
 
 
-def _compute_type(bundle: Bundle, samples: Sequence[_Sample]) -> str:
+def _compute_type(bundle: Bundle, samples: Sequence[_Sample], ample: Sequence[_Sample]) -> str:
     if len(samples) < INT8_FEWEST_SENTENCES:
         return "float32"
     scores = {
@@ -208,6 +204,9 @@ def _compute_type(bundle: Bundle, samples: Sequence[_Sample]) -> str:
         for compute_type in ("float32", "int8")
     }
     chosen = "int8" if scores["float32"] - scores["int8"] < INT8_TOLERANCE else "float32"
+    if chosen == "float32" and len(ample) > len(samples):
+        # The noise of so few sentences is about the tolerance, and float32 is half as fast.
+        return _compute_type(bundle, ample, ample)
     logger.info(
         "Dev chrF is %.1f in float32 and %.1f in int8: the model will run in %s.",
         *scores.values(),
