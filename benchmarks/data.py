@@ -28,6 +28,11 @@ def data_lines(folder: Path, name: str) -> list[str]:
     return read_lines(data_file(folder, name))
 
 
+def corpus_entry(paths: Iterable[Path], languages: Iterable[str]) -> dict:
+    """Aligned files, as a recipe names them."""
+    return {"files": [str(path.resolve()) for path in paths], "languages": [*languages]}
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     with path.open("wb") as file:
         file.writelines(f"{line}\n".encode() for line in lines)

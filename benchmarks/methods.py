@@ -15,7 +15,7 @@ from pathlib import Path
 import yaml
 
 import tolka
-from benchmarks.data import data_file, data_lines, write_part
+from benchmarks.data import corpus_entry, data_file, data_lines, write_part
 from tolka.pipeline.durations import parse_duration
 from tolka.pipeline.sizing import Workload, vocabulary_size
 from tolka.training.device import choose_device
@@ -81,8 +81,7 @@ def write_recipe(
     recipe = {
         "time": options.time,
         "corpora": {
-            corpus: {"files": [str(path.resolve()) for path in files], "languages": [*codes]}
-            for corpus, (files, codes) in corpora.items()
+            corpus: corpus_entry(files, codes) for corpus, (files, codes) in corpora.items()
         },
         "vocabularies": {"joint": {"corpora": ["train"], "size": size} | vocabulary},
         "models": models,

@@ -21,7 +21,7 @@ from pathlib import Path
 import yaml
 
 import tolka
-from benchmarks.data import data_file, data_lines, write_lines, write_part
+from benchmarks.data import corpus_entry, data_file, data_lines, write_lines, write_part
 
 SYNTHETIC_ROWS = 40_000
 SEARCHES = {
@@ -48,10 +48,6 @@ def compare_builds(options: argparse.Namespace, train: list[Path], folder: Path)
     ]
 
 
-def files(paths: list[Path], codes: list[str]) -> dict:
-    return {"files": [str(path.resolve()) for path in paths], "languages": [*codes]}
-
-
 def first_model(options: argparse.Namespace, tasks: dict, **layers: int) -> dict:
     shape = {"width": 128, "decoder_layers": 2, **layers}
     model = {"steps": 2 * options.steps, "architecture": shape, "tasks": tasks}
@@ -72,9 +68,12 @@ def run_rows(
 ) -> list[dict]:
     """Adds the real pairs, the dev set, and the model that the `rows` go on from."""
     languages = options.languages
-    given = {"dev": files(held_out(options, "dev"), languages), "real": files(train, languages)}
+    given = {
+        "dev": corpus_entry(held_out(options, "dev"), languages),
+        "real": corpus_entry(train, languages),
+    }
     both = {"corpus": "real", "from": [*languages], "to": [*languages]}
-    texts = ["real", *(name for name in corpora if name.startswith("mono."))]
+    texts = ["real", *(f"mono.{code}" for code in languages if f"mono.{code}" in corpora)]
     recipe = {
         "corpora": given | corpora,
         "vocabularies": {"joint": {"corpora": texts, "size": 4096}},
@@ -89,9 +88,9 @@ def run_rows(
 
 def compare_methods(options: argparse.Namespace, train: list[Path], folder: Path) -> list[dict]:
     source, target = options.languages
-    corpora = {"test": files(held_out(options, "test"), options.languages)}
+    corpora = {"test": corpus_entry(held_out(options, "test"), options.languages)}
     for name, code, other in (("back", target, source), ("forth", source, target)):
-        corpora[f"all.{code}"] = files([data_file(options.data, f"mono.{code}")], [code])
+        corpora[f"all.{code}"] = corpus_entry([data_file(options.data, f"mono.{code}")], [code])
         corpora[f"mono.{code}"] = {"sample": f"all.{code}", "rows": SYNTHETIC_ROWS, "like": "real"}
         corpora[name] = {"translate": f"mono.{code}", "to": other, "model": "base"}
     prior = {"prior": {"model": "lm"}}
@@ -118,7 +117,9 @@ def compare_searches(options: argparse.Namespace, train: list[Path], folder: Pat
     synthetic["by-distilling"] = forth | {"model": "base", "beam": 4}
     rows = {"baseline": row(options)}
     rows |= {name.removeprefix("by-"): row(options, name) for name in synthetic}
-    return run_rows(options, train, folder, {mono.name: files([mono], [target])} | synthetic, rows)
+    return run_rows(
+        options, train, folder, {mono.name: corpus_entry([mono], [target])} | synthetic, rows
+    )
 
 
 MODES = {"build": compare_builds, "methods": compare_methods, "search": compare_searches}
