@@ -1,6 +1,7 @@
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import product
 
 import ctranslate2
@@ -17,6 +18,7 @@ from tolka.errors import InputError
 from tolka.languages.normalise import Normaliser
 from tolka.languages.orthography import orthography
 from tolka.models.architecture import Architecture
+from tolka.models.export import export
 from tolka.models.transformer import Transformer
 from tolka.pipeline.packaging import check_engine, package
 from tolka.subwords.learning import VocabularySettings, learn_vocabulary
@@ -89,6 +91,21 @@ def test_an_ensemble_of_twins_is_the_single_model(vocabulary, sources, tmp_path)
     single, twins = FastEngine(bundle), EnsembleEngine([bundle, bundle])
     found = [[h.ids for h in engine.translate(sources, Decoding())] for engine in (single, twins)]
     assert found[0] == found[1]
+
+
+def test_int8_does_not_overflow_where_every_weight_is_the_largest(vocabulary, sources, tmp_path):
+    """Such weights lose nothing to rounding, and overflow most on a processor without VNNI."""
+    model, bundle = packaged(vocabulary, tmp_path)
+    for weight in model.parameters():
+        if weight.dim() == 2:
+            weight.data.sign_().mul_(0.1)
+    scores = []
+    for compute_type in "float32", "int8":
+        export(model, vocabulary, bundle.engine, int8=compute_type == "int8")
+        engine = FastEngine(replace(bundle, compute_type=compute_type))
+        scores.append(sum(engine.score(sources, vocabulary.encode(TEXTS, "de")), []))
+    assert scores[1] == pytest.approx(scores[0], abs=0.05)
+    assert scores[1] != scores[0]
 
 
 def test_the_check_notices_an_engine_that_is_not_the_model(vocabulary, sources, tmp_path):

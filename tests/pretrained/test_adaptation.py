@@ -14,6 +14,7 @@ from tolka.bundle.folder import Bundle
 from tolka.decoding.engines import FastEngine
 from tolka.decoding.settings import Decoding
 from tolka.models.checkpoint import load_network, load_tokenizer
+from tolka.pipeline import packaging
 from tolka.pipeline.packaging import package
 from tolka.pretrained.adaptation import adapt
 from tolka.pretrained.extension import extend
@@ -182,6 +183,22 @@ def test_a_tuned_model_takes_another_language_and_keeps_its_licence(adapted_by_f
     assert torch.equal(before, after)
     assert find(tmp_path).base == parent.source.base
     assert parent.source.base.noncommercial
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_an_engine_in_int8_is_nearly_the_model(adapted_by_family, family, tmp_path, monkeypatch):
+    model = adapted_by_family(family).bundle
+    monkeypatch.setattr(packaging, "_chrf", lambda *_: 50.0)
+    texts = [[line[:9] for line in sentences(code, 50)] for code in ("de", "hsb")]
+    facts = model.vocabulary, model.directions, model.normalisers
+    dev = [DevSet("dev", "de", "hsb", *texts)]
+    bundle = package(model.weights, model.network, *facts, dev, tmp_path)
+    [ids] = model.vocabulary.encode(sentences("de", 1), "de")
+    source = model.vocabulary.frame_source(ids, "hsb", source="de")
+    [exact], [rounded] = (FastEngine(each).score([source], [ids]) for each in (model, bundle))
+    assert bundle.compute_type == "int8"
+    assert rounded == pytest.approx(exact, rel=0.1)
+    assert rounded != exact
 
 
 def test_packaging_scores_int8_on_dev_sets_of_several_targets(adapted_by_family, tmp_path, caplog):

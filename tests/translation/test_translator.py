@@ -3,6 +3,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import ctranslate2
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -103,7 +104,10 @@ def test_int8_is_kept_only_if_it_loses_little(make_model, monkeypatch, int8, cho
     scores = iter([50.0, int8])
     monkeypatch.setattr(packaging, "chrf", lambda *_: next(scores))
     dev = SimpleNamespace(source="de", target="hsb", sources=TEXTS * 30, references=TEXTS * 30)
-    assert Bundle.open(make_model(dev=[dev])).compute_type == chosen
+    bundle = Bundle.open(make_model(dev=[dev]))
+    assert bundle.compute_type == chosen
+    assert ctranslate2.Translator(str(bundle.engine)).compute_type.startswith(chosen)
+    assert [path for path in bundle.folder.iterdir() if path.is_dir()] == [bundle.engine]
 
 
 def test_a_loss_in_int8_is_checked_on_more_lines_and_only_that_verdict_is_told(

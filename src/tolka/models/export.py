@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from ctranslate2 import specs
 from ctranslate2.specs.common_spec import Activation
+from ctranslate2.specs.model_spec import NumpyVariable, Variable, visit_spec
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
@@ -17,6 +18,10 @@ from tolka.models.network import Network
 from tolka.models.positions import sinusoid_table
 from tolka.models.transformer import CrossAttention, FeedForward, SelfAttention, Stack, Transformer
 from tolka.subwords.vocabulary import Vocabulary
+
+# Processors without VNNI add each two products of a byte and a weight in 16 bits. With the usual
+# 127 those sums overflow, so that a model that was checked on one machine is worse on another.
+_LARGEST_INT8_WEIGHT = 64
 
 
 def load_model(bundle: Bundle) -> Network:
@@ -40,8 +45,7 @@ def load_transformer(bundle: Bundle) -> Transformer:
     return model.eval()
 
 
-def export(model: Transformer, vocabulary: Vocabulary, folder: Path) -> None:
-    """Writes the model in float32. CTranslate2 quantises it, if asked to, as it loads."""
+def export(model: Transformer, vocabulary: Vocabulary, folder: Path, int8: bool = False) -> None:
     shape = model.architecture
     options: dict[str, Any] = {
         "num_heads": shape.heads,
@@ -59,10 +63,12 @@ def export(model: Transformer, vocabulary: Vocabulary, folder: Path) -> None:
     for tied in encoder.embeddings[0], decoder.embeddings, decoder.projection:
         tied.weight = _array(model.embedding)
 
-    save_engine(specs.TransformerSpec(encoder, decoder), vocabulary, NORM_EPSILON, folder)
+    save_engine(specs.TransformerSpec(encoder, decoder), vocabulary, NORM_EPSILON, folder, int8)
 
 
-def save_engine(spec: Any, vocabulary: Vocabulary, epsilon: float, folder: Path) -> None:
+def save_engine(
+    spec: Any, vocabulary: Vocabulary, epsilon: float, folder: Path, int8: bool
+) -> None:
     """Completes a specification that has its weights. `epsilon` is that of its norms."""
     framing = vocabulary.framing
     spec.config.layer_norm_epsilon = epsilon
@@ -72,8 +78,19 @@ def save_engine(spec: Any, vocabulary: Vocabulary, epsilon: float, folder: Path)
     spec.register_target_vocabulary(list(vocabulary.tokens))
     spec.validate()
     spec.optimize()
+    if int8:
+        visit_spec(spec, _quantise)
     folder.mkdir(parents=True, exist_ok=True)
     spec.save(str(folder))
+
+
+def _quantise(layer: Any, name: str, value: object) -> None:
+    """Gives each row of a matrix a scale. A tied matrix is only the name of its twin."""
+    if name.endswith("/weight") and hasattr(layer, "weight_scale") and isinstance(value, Variable):
+        rows = value.numpy()
+        scales = _LARGEST_INT8_WEIGHT / np.abs(rows).max(axis=1).clip(min=1e-20)
+        layer.weight = NumpyVariable(np.rint(rows * scales[:, None]).astype(np.int8))
+        layer.weight_scale = NumpyVariable(scales)
 
 
 def _fill_stack(spec: Any, stack: Stack) -> None:

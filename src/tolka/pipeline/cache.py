@@ -36,7 +36,7 @@ VERSIONS = {
     "vocabulary": 1,
     "adapt": 1,
     "train": 1,
-    "package": 1,
+    "package": 2,
     "ensemble": 1,
     "translate": 1,
     "score": 1,

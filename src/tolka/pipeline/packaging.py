@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import torch
 
+from tolka.atomic import scratch
 from tolka.bundle.folder import Bundle, open_members, shared_directions
 from tolka.decoding.engines import FastEngine
 from tolka.decoding.settings import Decoding
@@ -17,6 +18,7 @@ from tolka.decoding.shortlist import add_shortlists
 from tolka.languages.detection import learn_profile
 from tolka.languages.normalise import Normaliser
 from tolka.models.architecture import MAX_POSITIONS, Architecture
+from tolka.models.checkpoint import load_network
 from tolka.models.export import export, load_transformer
 from tolka.models.transformer import Transformer
 from tolka.scoring.metrics import chrf
@@ -85,7 +87,7 @@ def package(
         bundle = _add_pretrained(bundle, weights, model)
     else:
         _add_transformer(bundle, weights, [sample.source for sample in samples[:7]])
-    bundle = replace(bundle, compute_type=_compute_type(bundle, samples, ample))
+    bundle = _in_int8_if_as_good(bundle, samples, ample)
     if written:
         framed = {code: [s.source for s in samples if s.target == code] for code in written}
         add_shortlists(bundle, FastEngine(bundle, cpu_only=True), written, framed)
@@ -196,23 +198,41 @@ def _longest_source(lengths: Sequence[int], max_length: int) -> int:
     return min(max(64, usual * 5 // 4), max_length, MAX_POSITIONS // 3)
 
 
-def _compute_type(bundle: Bundle, samples: Sequence[_Sample], ample: Sequence[_Sample]) -> str:
+def _in_int8_if_as_good(
+    bundle: Bundle, samples: Sequence[_Sample], ample: Sequence[_Sample]
+) -> Bundle:
     if len(samples) < INT8_FEWEST_SENTENCES:
-        return "float32"
-    scores = {
-        compute_type: _chrf(replace(bundle, compute_type=compute_type), samples)
-        for compute_type in ("float32", "int8")
-    }
-    chosen = "int8" if scores["float32"] - scores["int8"] < INT8_TOLERANCE else "float32"
-    if chosen == "float32" and len(ample) > len(samples):
+        return bundle
+    with scratch(bundle.engine) as folder:
+        trial = replace(bundle, folder=folder, compute_type="int8")
+        bundle.vocabulary.save(trial.folder)
+        if bundle.base:
+            from tolka.pretrained.conversion import export_network
+
+            export_network(load_network(bundle.network), bundle.vocabulary, trial.engine, int8=True)
+        else:
+            export(load_transformer(bundle), bundle.vocabulary, trial.engine, int8=True)
+        if not _is_as_good(bundle, trial, samples, ample):
+            return bundle
+        shutil.rmtree(bundle.engine)
+        trial.engine.rename(bundle.engine)
+    return replace(bundle, compute_type="int8")
+
+
+def _is_as_good(
+    exact: Bundle, rounded: Bundle, samples: Sequence[_Sample], ample: Sequence[_Sample]
+) -> bool:
+    scores = _chrf(exact, samples), _chrf(rounded, samples)
+    good = scores[0] - scores[1] < INT8_TOLERANCE
+    if not good and len(ample) > len(samples):
         # The noise of so few sentences is about the tolerance, and float32 is half as fast.
-        return _compute_type(bundle, ample, ample)
+        return _is_as_good(exact, rounded, ample, ample)
     logger.info(
         "Dev chrF is %.1f in float32 and %.1f in int8: the model will run in %s.",
-        *scores.values(),
-        chosen,
+        *scores,
+        (rounded if good else exact).compute_type,
     )
-    return chosen
+    return good
 
 
 def _chrf(bundle: Bundle, samples: Sequence[_Sample]) -> float:

@@ -39,6 +39,12 @@ def convert(
 
 
 @torch.no_grad()
+def export_network(model: Any, vocabulary: Vocabulary, folder: Path, int8: bool = False) -> None:
+    epsilon = getattr(model.config, "layer_norm_epsilon", 1e-5)
+    save_engine(_specification(model), vocabulary, epsilon, folder, int8)
+
+
+@torch.no_grad()
 def _write(
     model: Any, vocabulary: Vocabulary, source: Sequence[int], target: Sequence[int], folder: Path
 ) -> torch.Tensor:
@@ -47,8 +53,7 @@ def _write(
         input_ids=torch.tensor([source]),
         decoder_input_ids=torch.tensor([[vocabulary.start, *target]]),
     ).logits[0]
-    epsilon = getattr(model.config, "layer_norm_epsilon", 1e-5)
-    save_engine(_specification(model), vocabulary, epsilon, folder)
+    export_network(model, vocabulary, folder)
     return logits.log_softmax(-1)[range(len(logits)), [*target, vocabulary.eos]]
 
 
