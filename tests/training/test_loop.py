@@ -119,6 +119,8 @@ def test_steps_that_a_gpu_has_queued_count_as_time(make_job, seconds, tmp_path, 
 
 def test_accumulation_and_devices_give_the_same_update(make_job, kind, tmp_path):
     settings = {"steps": 4, "dropout": 0.0, "validations": 1}
+    if kind != "cpu":  # A GPU never samples its softmax.
+        settings["candidates"] = 0
     train(make_job(threads=1, **settings), tmp_path / "whole")
     train(make_job(kind, threads=7, micro_batch_tokens=100, **settings), tmp_path / "parts")
     whole, parts = weights(tmp_path / "whole"), weights(tmp_path / "parts")
