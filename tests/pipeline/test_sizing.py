@@ -48,6 +48,15 @@ def test_noise_is_for_when_data_is_the_limit():
     assert choose_methods(large, GPU, 300).sampling == 0.5
 
 
+def test_a_gpus_short_run_is_not_spent_on_linking_words():
+    large = Workload(90 * 60_000, 90 * 60_000, sampling=0.5)
+    _, short = plan(large, GPU, 60)
+    assert large.passes(short.steps * short.batch_tokens) > 20
+    assert not short.recombining
+    assert plan(large, GPU, 120)[1].recombining
+    assert plan(large, GPU, 60, training={"steps": short.steps})[1].recombining
+
+
 @given(st.integers(1000, 60_000), st.floats(900, 30_000))
 def test_a_long_build_does_not_learn_its_corpus_by_heart(pairs, seconds):
     """A larger model goes through the corpus less often, which must not switch the noise off."""

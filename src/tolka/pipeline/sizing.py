@@ -33,6 +33,8 @@ _TOKENS_PER_WEIGHT = 6
 _WEIGHTS_PER_TOKEN = 25
 _MOST_PASSES = 600
 _CHARACTERS_PER_TOKEN = 3
+# Before recombining, one core links the words of the corpus, which a GPU does not hasten.
+_LINKED_CHARACTERS_PER_SECOND, _MOST_LINKING = 250_000, 0.25
 # The share of a batch's limit that the target side fills.
 _BATCH_FILL = 0.91
 # The cores that a GPU stands for between products, and its seconds to launch a layer. Those of
@@ -154,6 +156,8 @@ def size_model(
     doublings = math.log2(max(1, passes * workload.sharpness**2 / 7))
     dropout = 0.05 * doublings * max(1, shape.width / 192) ** 0.5
     rate = 0.01 * min(1, 128 / shape.width) ** 0.5 * min(1, 8000 / steps) ** 0.25
+    linking = workload.main_characters / _LINKED_CHARACTERS_PER_SECOND
+    can_link = "steps" in training or linking <= _MOST_LINKING * seconds
     planned = Training(
         steps=steps,
         batch_tokens=batch,
@@ -164,7 +168,7 @@ def size_model(
         weight_decay=0.05 if passes < 10 else 0.1,
         warmup_steps=min(steps // 10, max(50, steps // 100)),
         dropout=round(min(0.3, dropout), 2),
-        recombining=0.9 if passes >= _recombining_passes(workload) else 0.0,
+        recombining=0.9 if can_link and passes >= _recombining_passes(workload) else 0.0,
         priming=0.9,
         candidates=candidates(shape),
         validations=min(10, math.ceil(seconds / 30)),
