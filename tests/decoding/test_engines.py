@@ -108,6 +108,18 @@ def test_int8_does_not_overflow_where_every_weight_is_the_largest(vocabulary, so
     assert scores[1] != scores[0]
 
 
+def test_a_model_counts_as_large_by_its_weights_in_any_precision(vocabulary, tmp_path, monkeypatch):
+    _, bundle = packaged(vocabulary, tmp_path)
+    model = Transformer(Architecture(256, 2, 2, 4, 512), len(vocabulary))
+    size = 4 * sum(weight.numel() for weight in model.parameters())
+    for compute_type in "float32", "int8":
+        export(model, vocabulary, bundle.engine, int8=compute_type == "int8")
+        engine = FastEngine(replace(bundle, compute_type=compute_type))
+        for limit, batches in (0.9, 2), (1.1, 1):
+            monkeypatch.setattr(engines, "_SMALL_MODEL", limit * size)
+            assert engine._cpu_batch == batches * engines.CPU_BATCH
+
+
 def test_the_check_notices_an_engine_that_is_not_the_model(vocabulary, sources, tmp_path):
     model, bundle = packaged(vocabulary, tmp_path)
     model.encoder.gain.data *= 1.5

@@ -24,10 +24,10 @@ Found = dict[int, Hypothesis]
 # memory for its logits. A large one has twice as many, since each step reads all its weights.
 CPU_BATCH = 1_000
 GPU_BATCH, _SMALLEST_GPU_BATCH = 32_000, 500
-# Source tokens times beam times bytes of weights, for each core: about five seconds of a CPU's
-# work. Below it, starting CUDA takes longer than it saves.
+# Source tokens times beam times bytes of float32 weights, for each core: about five seconds of a
+# CPU's work. Below it, starting CUDA takes longer than it saves.
 GPU_WORK = 2e12
-# A model of up to this many bytes samples in several copies. A larger one keeps cores busy alone.
+# Up to this many such bytes, a model samples in several copies. A larger one keeps cores busy.
 _SMALL_MODEL = 1 << 28
 _LANES = 4
 # Setting CTranslate2's seed restarts every generator in the process.
@@ -71,7 +71,7 @@ class FastEngine:
         self._shortlisted = fewest_choices(bundle)
         weights = bundle.engine / "model.bin"
         try:
-            self._size = weights.stat().st_size
+            self._size = weights.stat().st_size * (4 if bundle.compute_type == "int8" else 1)
             # Workers with a batch each beat threads that share one: a step's matrices are small.
             self._cpu = self._load("cpu", inter_threads=self._cores, intra_threads=1)
         except (OSError, RuntimeError, ValueError) as error:
