@@ -2,7 +2,7 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 import ctranslate2
 import pytest
@@ -103,7 +103,7 @@ def test_int8_does_not_overflow_where_every_weight_is_the_largest(vocabulary, so
     for compute_type in "float32", "int8":
         export(model, vocabulary, bundle.engine, int8=compute_type == "int8")
         engine = FastEngine(replace(bundle, compute_type=compute_type))
-        scores.append(sum(engine.score(sources, vocabulary.encode(TEXTS, "de")), []))
+        scores.append([*chain(*engine.score(sources, vocabulary.encode(TEXTS, "de")))])
     assert scores[1] == pytest.approx(scores[0], abs=0.05)
     assert scores[1] != scores[0]
 
