@@ -111,6 +111,8 @@ def test_int8_does_not_overflow_where_every_weight_is_the_largest(vocabulary, so
 def test_a_model_counts_as_large_by_its_weights_in_any_precision(vocabulary, tmp_path, monkeypatch):
     _, bundle = packaged(vocabulary, tmp_path)
     model = Transformer(Architecture(256, 2, 2, 4, 512), len(vocabulary))
+    for weight in model.parameters():  # Matrices that start at zero would be stored once.
+        torch.nn.init.normal_(weight)
     size = 4 * sum(weight.numel() for weight in model.parameters())
     for compute_type in "float32", "int8":
         export(model, vocabulary, bundle.engine, int8=compute_type == "int8")

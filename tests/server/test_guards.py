@@ -61,6 +61,10 @@ def test_no_route_with_text_or_counts_is_open_without_a_key(strict):
     assert answers["/suggest"].json() == {"error": "Suggestions are disabled on this server."}
 
 
+def test_no_page_that_loads_scripts_from_another_site_is_served(client):
+    assert [client.get(path).status_code for path in ("/docs", "/redoc", "/")] == [404, 404, 200]
+
+
 def test_too_much_text_is_413(strict):
     assert each_api(strict.client, "sesame", "a" * 101) == refused(413, 413, 413)
     assert (

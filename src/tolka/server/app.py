@@ -25,7 +25,7 @@ PAGE = Path(__file__).parent / "page"
 
 def create_app(service: Service, keys: Keys, sites: Sites, feedback: Feedback | None) -> ASGIApp:
     # FastAPI's own pages for the API would load their scripts from another site.
-    app = FastAPI(title="Tolka", version=__version__, docs_url=None, redoc_url=None)
+    app = FastAPI(title="Tolka", version=__version__, docs=None)
     app.include_router(libretranslate.routes(service, keys, feedback))
     app.include_router(tartunlp.routes(service, keys))
     app.include_router(apertium.routes(service, keys))
